@@ -1,0 +1,14 @@
+client_sources = files(
+)
+
+subdir('transport')
+subdir('extender')
+subdir('http')
+subdir('host')
+subdir('plans')
+
+client_deps = [wire_dep, geo_dep, soup_dep]
+client_dep = declare_dependency(
+  link_with: static_library('lag-client', client_sources, dependencies: client_deps),
+  dependencies: client_deps,
+)

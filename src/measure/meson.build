@@ -1,0 +1,9 @@
+measure_sources = files(
+  'lag-error.c',
+)
+
+measure_deps = [base_dep]
+measure_dep = declare_dependency(
+  link_with: static_library('lag-measure', measure_sources, dependencies: measure_deps),
+  dependencies: measure_deps,
+)

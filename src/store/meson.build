@@ -1,0 +1,8 @@
+store_sources = files(
+)
+
+store_deps = [measure_dep, sqlite_dep]
+store_dep = declare_dependency(
+  link_with: static_library('lag-store', store_sources, dependencies: store_deps),
+  dependencies: store_deps,
+)
