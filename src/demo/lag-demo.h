@@ -1,0 +1,50 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include "measure/lag-place.h"
+
+G_BEGIN_DECLS
+
+/* One kind of line for the demo to simulate. */
+typedef struct
+{
+  const char *id;    /* As in --demo=ID. */
+  const char *title; /* Untranslated; show lag_demo_profile_get_title(). */
+  double down_mbps;  /* What the line carries when full: the run's known line speed. */
+  double up_mbps;
+  double down_buffer_ms; /* The longest wait in each direction's queue. */
+  double up_buffer_ms;
+  double last_mile_ms; /* The line's own share of every round trip. */
+} LagDemoProfile;
+
+/* The first profile is the default. */
+const LagDemoProfile *lag_demo_list_profiles (gsize *n_profiles);
+
+/* NULL or a blank id gives the default. An unknown id is LAG_ERROR_USAGE, and the message lists
+ * the known ones. */
+const LagDemoProfile *lag_demo_find_profile (const char *id, GError **error);
+
+const char *lag_demo_profile_get_title (const LagDemoProfile *profile);
+
+/* A fleet of real servers inside this process, on loopback, behind one simulated line. It runs on
+ * threads of its own, so the caller needs no main loop, and costs nothing between tests. */
+typedef struct _LagDemo LagDemo;
+
+/* Blocks for a fraction of a second; the fleet answers as soon as it returns. */
+LagDemo *lag_demo_start (const LagDemoProfile *profile, GError **error);
+
+/* Drops every connection and frees the demo, without waiting for the queue to drain. */
+void lag_demo_stop (LagDemo *self);
+
+/* The coordinator's `host:port#PIN`, which the client takes like any other server's address. */
+const char *lag_demo_get_address (const LagDemo *self);
+
+/* Where the simulated user is. The servers' delays follow from it, so a run must use this place
+ * whatever location the real user has set. */
+const LagPlace *lag_demo_get_place (const LagDemo *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (LagDemo, lag_demo_stop)
+
+G_END_DECLS
