@@ -1,0 +1,38 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include "measure/lag-place.h"
+
+G_BEGIN_DECLS
+
+/* The bundled list: capitals and cities of 100,000 people or more, from GeoNames. It is unpacked
+ * on first use, from any thread. Names match whatever their case, accents and punctuation, and
+ * the larger of two namesakes wins. A function that returns FALSE leaves `place` alone. */
+
+#define LAG_CITIES_CREDIT "City names and positions from GeoNames, CC BY 4.0"
+#define LAG_CITIES_CREDIT_URL "https://www.geonames.org/"
+
+/* Up to `limit` LagPlace values for what has been typed so far, "zur" or "portland, us": whole
+ * names first, then beginnings of names, then beginnings of later words. */
+GArray *lag_cities_search (const char *query, guint limit);
+
+/* The city called exactly "City" or "City, CC". */
+gboolean lag_cities_find (const char *name, LagPlace *place);
+
+/* The city that a server's name mentions, as in "Frankfurt, Germany (Clouvider)". */
+gboolean lag_cities_find_in_text (const char *text, LagPlace *place);
+
+/* The listed city closest to `point`; FALSE when that is not located. The two may be the same. */
+gboolean lag_cities_find_nearest (const LagPlace *point, LagPlace *place);
+
+/* The principal city of a zone such as "Europe/Oslo", from tzdata's zone.tab; NULL means the
+ * system's zone. FALSE for zones without a place, such as UTC. */
+gboolean lag_cities_find_for_time_zone (const char *zone, LagPlace *place);
+
+/* Reads a `--location`: "LAT,LON", "City" or "City, CC". Coordinates take the name of a city
+ * within 50 km, if there is one. Fails with LAG_ERROR_USAGE. */
+gboolean lag_cities_parse_location (const char *text, LagPlace *place, GError **error);
+
+G_END_DECLS
