@@ -1,0 +1,87 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include "measure/lag-place.h"
+
+G_BEGIN_DECLS
+
+/* Limits. A source is an IPv4 /24 or an IPv6 /48. A budget of 0 is no budget. */
+typedef struct
+{
+  guint connections;
+  guint connections_per_source;
+  guint sessions;
+  guint sessions_per_source;
+  guint loads;
+  guint loads_per_source;
+  guint sessions_per_source_hour; /* Attempts, admitted or not. */
+  guint loads_per_source_hour;    /* Only the loads that were granted. */
+  guint64 daily_bytes;            /* Both directions together, in one UTC day. */
+  guint64 daily_bytes_per_source;
+  guint64 stock_load_bytes; /* The cap on each direction of a stock load. */
+} LagServerLimits;
+
+/* Every state of a connection, session or load ends after one of these. */
+typedef struct
+{
+  guint request_ms;      /* For the TLS handshake, and again for the request. */
+  guint stall_ms;        /* For a load whose client shows no sign of life. */
+  guint lease_ms;        /* For a lease that is not extended. */
+  guint ping_loss_ms;    /* For a pong. */
+  guint mute_session_ms; /* For a session with no pong at all. */
+  guint reclaim_ms;      /* The age at which a full server may evict a ping-only session. */
+  guint ticket_ms;       /* For spending a ticket that this coordinator issues. */
+  guint stock_window_ms; /* Each direction of a stock load; a multiple of 250, at most 8000. */
+  guint busy_retry_ms;   /* The wait that a busy server suggests. */
+  guint health_ms;       /* Between health checks of the members; 0 turns them off. */
+} LagServerTimes;
+
+/* The strings and lists belong to the structure, and NULL means unset. Assign numbers directly;
+ * lag_server_config_set() is the easy way to fill in the rest. */
+typedef struct
+{
+  char *listen;         /* "ADDR:PORT" or ":PORT"; port 0 takes a free one. Default ":8443". */
+  char *metrics_listen; /* The private listener for /healthz and /metrics. */
+  char *public_host;    /* "HOST:PORT" as clients reach this server. */
+  char *state_dir;      /* With NULL, identity, certificate and budgets live in memory. */
+  char *tls_cert;
+  char *tls_key;
+  char *geoip;
+  char *fleet;
+  char *access_token_file;
+  GStrv trust;     /* Public keys of other coordinators, in hex. */
+  GStrv unlimited; /* Prefixes exempt from the limits per source. */
+  GStrv allow;     /* When set, the only prefixes that are served. */
+  GStrv origins;   /* When set, the only origins that are admitted. */
+  GStrv proxies;   /* Prefixes of the proxies whose X-Forwarded-For is believed. */
+
+  gboolean plain_http; /* No TLS, because a proxy in front ends it. */
+  gboolean udp;        /* Whether UDP probes are answered. Default TRUE. */
+  gboolean quiet;      /* Log nothing. Default TRUE; the program turns it off. */
+
+  LagPlace place;
+  LagPlace visitor_place; /* When located, what /my-ip-info says about every visitor. */
+
+  guint bulk_threads;          /* 0 is one for each processor, up to 16. */
+  guint64 socket_buffer_bytes; /* Send and receive buffers; 0 leaves them to the kernel. */
+
+  LagServerLimits limits;
+  LagServerTimes times;
+} LagServerConfig;
+
+/* Returns a configuration with every default. */
+LagServerConfig *lag_server_config_new (void);
+LagServerConfig *lag_server_config_copy (const LagServerConfig *self);
+void lag_server_config_free (LagServerConfig *self);
+
+/* Sets one key as the command line or the file would: "listen", "public-host", "location",
+ * "trust", "unlimited" and so on. A list is appended to. Fails with LAG_ERROR_USAGE, naming
+ * the key. */
+gboolean
+lag_server_config_set (LagServerConfig *self, const char *key, const char *value, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (LagServerConfig, lag_server_config_free)
+
+G_END_DECLS
