@@ -1,0 +1,167 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+/* The enumerations that appear in files and on command lines, with their words. */
+
+typedef enum
+{
+  LAG_TEST_WORLD,
+  LAG_TEST_BUFFERBLOAT,
+  LAG_TEST_HOUSEHOLD,
+  LAG_TEST_MONITOR,
+  LAG_N_TESTS
+} LagTest;
+
+typedef enum
+{
+  LAG_STATUS_RUNNING,
+  LAG_STATUS_COMPLETE,
+  LAG_STATUS_PARTIAL,
+  LAG_STATUS_CANCELLED,
+  LAG_STATUS_FAILED
+} LagStatus;
+
+typedef enum
+{
+  LAG_DOWN,
+  LAG_UP,
+  LAG_N_DIRECTIONS
+} LagDirection;
+
+typedef enum
+{
+  LAG_MAYBE_UNKNOWN,
+  LAG_MAYBE_NO,
+  LAG_MAYBE_YES
+} LagMaybe;
+
+/* Whose traffic a ping or transfer stands for. Only the household test has roles. */
+typedef enum
+{
+  LAG_ROLE_NONE,
+  LAG_ROLE_GAMER,
+  LAG_ROLE_CALL,
+  LAG_ROLE_STREAM,
+  LAG_ROLE_DOWNLOAD,
+  LAG_N_ROLES
+} LagRole;
+
+typedef enum
+{
+  LAG_PHASE_IDLE,
+  LAG_PHASE_DOWN_WARMUP,
+  LAG_PHASE_DOWN,
+  LAG_PHASE_UP_WARMUP,
+  LAG_PHASE_UP,
+  LAG_PHASE_BOTH,
+  LAG_PHASE_RECOVERY,
+  LAG_PHASE_DOWN_CHECK, /* A second server joins the load, to see whether the line has more room. */
+  LAG_PHASE_UP_CHECK,
+  LAG_PHASE_DRAIN,     /* A pause between loads while the queue empties. */
+  LAG_PHASE_LOAD,      /* One server's download and upload in the world test. */
+  LAG_PHASE_HOUSEHOLD, /* All four roles at once. */
+} LagPhaseKind;
+
+typedef enum
+{
+  LAG_GRADE_NONE,
+  LAG_GRADE_F,
+  LAG_GRADE_D,
+  LAG_GRADE_C,
+  LAG_GRADE_B,
+  LAG_GRADE_A,
+  LAG_GRADE_A_PLUS
+} LagGrade;
+
+typedef enum
+{
+  LAG_APP_BROWSING,
+  LAG_APP_STREAMING,
+  LAG_APP_CONFERENCING,
+  LAG_APP_AUDIO,
+  LAG_APP_BACKUP,
+  LAG_APP_GAMING,
+  LAG_N_APPS
+} LagApp;
+
+typedef enum
+{
+  LAG_QUEUE_UNKNOWN,
+  LAG_QUEUE_NONE,
+  LAG_QUEUE_HOME,
+  LAG_QUEUE_ACCESS,
+  LAG_QUEUE_REMOTE
+} LagQueue;
+
+typedef enum
+{
+  LAG_RATING_NONE,
+  LAG_RATING_POOR,
+  LAG_RATING_FAIR,
+  LAG_RATING_GOOD,
+  LAG_RATING_EXCELLENT
+} LagRating;
+
+typedef enum
+{
+  LAG_SIGNATURE_NONE,
+  LAG_SIGNATURE_VALID,
+  LAG_SIGNATURE_INVALID
+} LagSignature;
+
+typedef enum
+{
+  LAG_MEDIUM_UNKNOWN,
+  LAG_MEDIUM_WIRED,
+  LAG_MEDIUM_WIRELESS,
+  LAG_MEDIUM_TUNNEL,
+  LAG_MEDIUM_LOOPBACK
+} LagMedium;
+
+/* The kind of line, which decides a shaper's overhead. */
+typedef enum
+{
+  LAG_LINK_UNKNOWN,
+  LAG_LINK_FIBRE,
+  LAG_LINK_CABLE,
+  LAG_LINK_VDSL_PPPOE,
+  LAG_LINK_VDSL,
+  LAG_LINK_VDSL_100,
+  LAG_LINK_ADSL,
+  LAG_LINK_MOBILE,
+  LAG_LINK_SATELLITE,
+  LAG_N_LINKS
+} LagLink;
+
+typedef enum
+{
+  LAG_LOCATED_NOT,
+  LAG_LOCATED_BY_USER,
+  LAG_LOCATED_BY_DATABASE,
+  LAG_LOCATED_BY_COORDINATOR,
+  LAG_LOCATED_BY_TIME_ZONE
+} LagLocatedBy;
+
+/* One enumeration's words, indexed by value. */
+typedef struct _LagNames LagNames;
+
+extern const LagNames lag_test_names, lag_status_names, lag_direction_names, lag_role_names,
+    lag_phase_names, lag_grade_names, lag_app_names, lag_queue_names, lag_rating_names,
+    lag_signature_names, lag_medium_names, lag_link_names, lag_located_by_names;
+
+/* The word in files, or NULL for a value that is written as null. */
+const char *lag_names_get_id (const LagNames *self, guint value);
+
+/* The translated title, such as "Video calls". */
+const char *lag_names_get_title (const LagNames *self, guint value);
+
+/* Ignores case and outer spaces. Fails with LAG_ERROR_USAGE and a message that lists the ids. */
+gboolean lag_names_parse (const LagNames *self, const char *id, guint *value, GError **error);
+
+G_END_DECLS

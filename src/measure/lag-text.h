@@ -1,0 +1,41 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+/* Untrusted text as one line of valid UTF-8, trimmed, without control or direction-changing
+ * characters, and at most max_chars long. NULL gives NULL. */
+char *lag_text_clean (const char *text, gsize max_chars);
+
+/* For people, in their locale and with the unit: "4.2 ms", "94.1 Mbit/s", "1,204 km", "0.3 %",
+ * "2 min 5 s". NAN gives a dash. */
+char *lag_text_ms (double ms);
+char *lag_text_mbps (double mbps);
+char *lag_text_km (double km);
+char *lag_text_percent (double percent);
+char *lag_text_duration (double ms);
+
+/* Figures as people type them, whatever the locale. Each fails with LAG_ERROR_USAGE. */
+gboolean
+lag_text_parse_number (const char *text, double min, double max, double *value, GError **error);
+gboolean lag_text_parse_size (const char *text, guint64 *bytes, GError **error); /* 500MB, 2 GiB */
+gboolean lag_text_parse_duration (const char *text, double *ms, GError **error); /* 90s, 15m, 24h */
+gboolean lag_text_parse_rates (const char *text,
+                               double *down_mbps,
+                               double *up_mbps,
+                               GError **error); /* 100/20 */
+
+/* While one of these lives, its thread formats and translates in the C locale. Files are written
+ * under one, so that they are the same everywhere. */
+typedef struct _LagPlainLocale LagPlainLocale;
+
+LagPlainLocale *lag_plain_locale_enter (void);
+void lag_plain_locale_leave (LagPlainLocale *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (LagPlainLocale, lag_plain_locale_leave)
+
+G_END_DECLS
