@@ -1,4 +1,8 @@
 client_sources = files(
+  'lag-context.c',
+  'lag-endpoint.c',
+  'lag-network.c',
+  'lag-options.c',
 )
 
 subdir('transport')
