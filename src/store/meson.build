@@ -1,4 +1,6 @@
 store_sources = files(
+  'lag-database.c',
+  'lag-history.c',
 )
 
 store_deps = [measure_dep, sqlite_dep]
