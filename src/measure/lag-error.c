@@ -55,15 +55,9 @@ static const struct
   [LAG_ERROR_DROPPED] = { "dropped", N_ ("The connection to the server was lost.") },
   [LAG_ERROR_RECLAIMED] = { "reclaimed",
                             N_ ("The server gave this session’s place to someone else.") },
-  CODE (NO_SERVERS,
-        "no_"
-        "servers",
-        N_ ("None of this network’s servers is available.")),
-  CODE (UNSUPPORTED,
-        "unsu"
-        "ppor"
-        "ted",
-        N_ ("This network cannot run this test. Pick another one.")),
+  [LAG_ERROR_NO_SERVERS] = { "no_servers", N_ ("None of this network’s servers is available.") },
+  [LAG_ERROR_UNSUPPORTED] = { "unsupported",
+                              N_ ("This network cannot run this test. Pick another one.") },
   [LAG_ERROR_UPLOAD_REJECTED] = { "upload_rejected", N_ ("The server did not accept the upload.") },
   [LAG_ERROR_NO_LOAD] = { "no_load",
                           N_ ("The server answered pings, but no data could be transferred.") },
