@@ -1,0 +1,113 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<schemalist>
+  <schema id="io.github.lagsight.Lagsight" path="/io/github/lagsight/Lagsight/">
+    <key name="window-width" type="i">
+      <default>1120</default>
+      <summary>Window width</summary>
+    </key>
+    <key name="window-height" type="i">
+      <default>760</default>
+      <summary>Window height</summary>
+    </key>
+    <key name="window-maximized" type="b">
+      <default>false</default>
+      <summary>Whether the window is maximized</summary>
+    </key>
+    <key name="network" type="s">
+      <default>''</default>
+      <summary>The network to test against</summary>
+      <description>public, urnetwork or a saved name. Empty for the default.</description>
+    </key>
+    <key name="agreed-networks" type="as">
+      <default>[]</default>
+      <summary>The networks that the user has agreed to contact</summary>
+    </key>
+    <key name="urnetwork-origin" type="s">
+      <default>''</default>
+      <summary>The origin to present to URnetwork's servers</summary>
+    </key>
+    <key name="location" type="m(ssdd)">
+      <default>nothing</default>
+      <summary>The user's own choice of location</summary>
+      <description>City, country code, latitude and longitude.</description>
+    </key>
+    <key name="geoip-file" type="s">
+      <default>''</default>
+      <summary>An IP database that the user picked</summary>
+    </key>
+    <key name="data-limit" type="u">
+      <range min="0" max="1000000"/>
+      <default>0</default>
+      <summary>The most that one test may move, in MB</summary>
+      <description>0 for no limit.</description>
+    </key>
+    <key name="ip-version" type="s">
+      <choices>
+        <choice value="any"/>
+        <choice value="ipv4"/>
+        <choice value="ipv6"/>
+      </choices>
+      <default>'any'</default>
+      <summary>The IP version to use</summary>
+    </key>
+    <key name="interface" type="s">
+      <default>''</default>
+      <summary>The network interface to use</summary>
+      <description>Empty to follow the routing table.</description>
+    </key>
+    <key name="link" type="s">
+      <default>''</default>
+      <summary>The kind of line</summary>
+      <description>As lagsight-cli takes it after --link. Empty when unknown.</description>
+    </key>
+    <key name="line-download" type="d">
+      <range min="0" max="100000"/>
+      <default>0</default>
+      <summary>The line's download speed in Mbit/s</summary>
+      <description>0 when unknown.</description>
+    </key>
+    <key name="line-upload" type="d">
+      <range min="0" max="100000"/>
+      <default>0</default>
+      <summary>The line's upload speed in Mbit/s</summary>
+      <description>0 when unknown.</description>
+    </key>
+    <key name="shaper-download" type="d">
+      <range min="0" max="100000"/>
+      <default>0</default>
+      <summary>The download rate that the router shapes to, in Mbit/s</summary>
+      <description>0 for no shaper.</description>
+    </key>
+    <key name="shaper-upload" type="d">
+      <range min="0" max="100000"/>
+      <default>0</default>
+      <summary>The upload rate that the router shapes to, in Mbit/s</summary>
+      <description>0 for no shaper.</description>
+    </key>
+    <key name="direction" type="s">
+      <choices>
+        <choice value="default"/>
+        <choice value="down"/>
+        <choice value="up"/>
+        <choice value="both"/>
+      </choices>
+      <default>'default'</default>
+      <summary>What the bufferbloat test loads</summary>
+      <description>The default leaves out the two-way phase on public servers.</description>
+    </key>
+    <key name="streams" type="u">
+      <range min="0" max="16"/>
+      <default>0</default>
+      <summary>Streams in the bufferbloat test</summary>
+      <description>0 to calibrate.</description>
+    </key>
+    <key name="congestion" type="s">
+      <choices>
+        <choice value="default"/>
+        <choice value="bbr"/>
+      </choices>
+      <default>'default'</default>
+      <summary>The congestion control to ask for</summary>
+    </key>
+  </schema>
+</schemalist>
