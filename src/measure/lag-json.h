@@ -27,6 +27,8 @@ gboolean
 lag_json_get_int (JsonObject *object, const char *name, gint64 min, gint64 max, gint64 *value);
 
 /* The same for the elements of an array, which may be NULL or too short. */
+guint lag_json_length (JsonArray *array);
+const char *lag_json_string_at (JsonArray *array, guint index);
 double lag_json_number_at (JsonArray *array, guint index);
 JsonObject *lag_json_object_at (JsonArray *array, guint index);
 JsonArray *lag_json_array_at (JsonArray *array, guint index);

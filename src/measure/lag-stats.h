@@ -10,6 +10,9 @@ G_BEGIN_DECLS
 /* Nearest rank, as both methods use. Sorts the array of doubles in place; NAN when it is empty. */
 double lag_stats_percentile (GArray *values, double percent);
 
+/* The index of the first ping sent at or after time_ms; the number of pings when there is none. */
+guint lag_trace_find (const LagTrace *trace, double time_ms);
+
 /* The round trips, as doubles, of the answered pings sent in [start_ms, end_ms). */
 GArray *lag_stats_rtts (const LagTrace *trace, double start_ms, double end_ms);
 
@@ -20,7 +23,14 @@ double lag_stats_mbps (const LagRecording *recording,
                        double start_ms,
                        double end_ms);
 
-/* The same as a curve: LagSample of Mbit/s for each LAG_BUCKET_MS from the start of the run, NAN
+/* The bytes that one transfer moved in [start_ms, end_ms), sharing out a bucket that lies across
+ * an edge. */
+double lag_transfer_bytes (const LagTransfer *self, double start_ms, double end_ms);
+
+/* Where its buckets end; NAN when it has none. */
+double lag_transfer_counted_until_ms (const LagTransfer *self);
+
+/* The rate as a curve: LagSample of Mbit/s for each LAG_BUCKET_MS from the start of the run, NAN
  * where nothing was loading. */
 GArray *lag_stats_rate_curve (const LagRecording *recording, LagDirection direction);
 

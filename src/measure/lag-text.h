@@ -19,6 +19,10 @@ char *lag_text_km (double km);
 char *lag_text_percent (double percent);
 char *lag_text_duration (double ms);
 
+/* For files: a finite number with a point and at most `decimals` (up to 9) after it, without
+ * trailing zeros. Returns the buffer. */
+const char *lag_text_decimal (char buffer[G_ASCII_DTOSTR_BUF_SIZE], double value, guint decimals);
+
 /* Figures as people type them, whatever the locale. Each fails with LAG_ERROR_USAGE. */
 gboolean
 lag_text_parse_number (const char *text, double min, double max, double *value, GError **error);

@@ -1,5 +1,11 @@
 measure_sources = files(
   'lag-error.c',
+  'lag-json.c',
+  'lag-names.c',
+  'lag-place.c',
+  'lag-recording.c',
+  'lag-stats.c',
+  'lag-text.c',
 )
 
 measure_deps = [base_dep]

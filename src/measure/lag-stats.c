@@ -1,0 +1,154 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "measure/lag-stats.h"
+
+#include <math.h>
+
+/* Loads lie in the first minutes of a run. This bounds a curve for any recording. */
+#define MAX_CURVE_BUCKETS 100000
+
+static int
+compare_doubles (gconstpointer a, gconstpointer b)
+{
+  double left = *(const double *) a;
+  double right = *(const double *) b;
+
+  return (left > right) - (left < right);
+}
+
+double
+lag_stats_percentile (GArray *values, double percent)
+{
+  double rank = ceil (percent * values->len / 100);
+
+  if (values->len == 0)
+    return NAN;
+
+  for (guint i = 1; i < values->len; i++)
+    if (g_array_index (values, double, i - 1) > g_array_index (values, double, i))
+      g_array_sort (values, compare_doubles);
+  return g_array_index (values, double, (guint) CLAMP (rank, 1, values->len) - 1);
+}
+
+guint
+lag_trace_find (const LagTrace *trace, double time_ms)
+{
+  guint low = 0;
+  guint high = trace->pings->len;
+
+  while (low < high)
+    {
+      guint middle = low + (high - low) / 2;
+
+      if (g_array_index (trace->pings, LagPing, middle).sent_ms < time_ms)
+        low = middle + 1;
+      else
+        high = middle;
+    }
+
+  return low;
+}
+
+GArray *
+lag_stats_rtts (const LagTrace *trace, double start_ms, double end_ms)
+{
+  GArray *rtts = g_array_new (FALSE, FALSE, sizeof (double));
+
+  for (guint i = lag_trace_find (trace, start_ms); i < trace->pings->len; i++)
+    {
+      const LagPing *ping = &g_array_index (trace->pings, LagPing, i);
+
+      if (ping->sent_ms >= end_ms)
+        break;
+      if (ping->fate == LAG_FATE_ANSWERED)
+        g_array_append_val (rtts, ping->rtt_ms);
+    }
+
+  return rtts;
+}
+
+double
+lag_transfer_counted_until_ms (const LagTransfer *self)
+{
+  if (self->bucket_bytes->len == 0)
+    return NAN;
+  return self->start_ms + self->bucket_bytes->len * LAG_BUCKET_MS;
+}
+
+double
+lag_transfer_bytes (const LagTransfer *self, double start_ms, double end_ms)
+{
+  double first = fmax ((start_ms - self->start_ms) / LAG_BUCKET_MS, 0);
+  double last = fmin ((end_ms - self->start_ms) / LAG_BUCKET_MS, self->bucket_bytes->len);
+  double bytes = 0;
+
+  if (isnan (self->start_ms) || first >= last)
+    return 0;
+
+  for (guint i = (guint) first; i < last; i++)
+    bytes += (double) g_array_index (self->bucket_bytes, guint64, i) *
+             (fmin (i + 1, last) - fmax (i, first));
+  return bytes;
+}
+
+static gboolean
+is_counted (const LagTransfer *transfer, LagDirection direction)
+{
+  return transfer->direction == direction && !transfer->dropped &&
+         !isnan (lag_transfer_counted_until_ms (transfer));
+}
+
+double
+lag_stats_mbps (const LagRecording *recording,
+                LagDirection direction,
+                double start_ms,
+                double end_ms)
+{
+  double first_ms = INFINITY;
+  double last_ms = -INFINITY;
+  double bytes = 0;
+
+  for (guint i = 0; i < recording->transfers->len; i++)
+    {
+      const LagTransfer *transfer = lag_recording_get_transfer (recording, i);
+      double from_ms = fmax (start_ms, transfer->start_ms);
+      double until_ms = fmin (end_ms, lag_transfer_counted_until_ms (transfer));
+
+      if (!is_counted (transfer, direction) || from_ms >= until_ms)
+        continue;
+      bytes += lag_transfer_bytes (transfer, from_ms, until_ms);
+      first_ms = fmin (first_ms, from_ms);
+      last_ms = fmax (last_ms, until_ms);
+    }
+
+  /* Time that no bucket covers yet is not time in which nothing arrived. */
+  if (first_ms >= last_ms)
+    return NAN;
+  return bytes * 8 / ((last_ms - first_ms) * 1000);
+}
+
+GArray *
+lag_stats_rate_curve (const LagRecording *recording, LagDirection direction)
+{
+  GArray *curve = g_array_new (FALSE, FALSE, sizeof (LagSample));
+  double end_ms = 0;
+
+  for (guint i = 0; i < recording->transfers->len; i++)
+    if (is_counted (lag_recording_get_transfer (recording, i), direction))
+      end_ms =
+          fmax (end_ms, lag_transfer_counted_until_ms (lag_recording_get_transfer (recording, i)));
+
+  for (guint i = 0; i * LAG_BUCKET_MS < end_ms && i < MAX_CURVE_BUCKETS; i++)
+    {
+      LagSample sample = { .time_ms = i * LAG_BUCKET_MS };
+
+      sample.value =
+          lag_stats_mbps (recording, direction, sample.time_ms, sample.time_ms + LAG_BUCKET_MS);
+      g_array_append_val (curve, sample);
+    }
+
+  return curve;
+}
