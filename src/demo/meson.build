@@ -1,4 +1,8 @@
 demo_sources = files(
+  'lag-demo.c',
+  'lag-line.c',
+  'lag-pipe.c',
+  'lag-relay.c',
 )
 
 demo_deps = [server_dep]

@@ -1,0 +1,174 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "demo/lag-line.h"
+
+#include <math.h>
+#include <string.h>
+
+#define PACKET_BYTES 1448
+#define INITIAL_WINDOW_BYTES (10 * PACKET_BYTES) /* RFC 6928 */
+#define MIN_WINDOW_BYTES (2 * PACKET_BYTES)
+#define MAX_WINDOW_BYTES (4 * 1024 * 1024) /* Linux's default limit on a send buffer. */
+
+/* Several CUBIC flows seldom back off together, so their sum falls by less than one flow's 30%. */
+#define WINDOW_CUT 0.85
+#define REGAINED_PER_SECOND 0.08
+
+/* Segments are as large as this much of the line's time, which keeps a fast line cheap to play. */
+#define SEGMENT_US 1000
+
+void
+lag_lane_init (LagLane *self, double rate_mbps, double buffer_ms)
+{
+  *self = (LagLane){ .bytes_per_us = rate_mbps / 8, .buffer_us = llround (buffer_ms * 1000) };
+}
+
+gint64
+lag_lane_get_wait_us (const LagLane *self, gint64 now_us)
+{
+  return MAX (0, llround (self->free_at_us) - now_us);
+}
+
+gint64
+lag_lane_enqueue (LagLane *self, gint64 now_us, gsize n_bytes)
+{
+  self->free_at_us =
+      MAX (self->free_at_us, (double) now_us) + (double) n_bytes / self->bytes_per_us;
+
+  return llround (self->free_at_us);
+}
+
+void
+lag_flow_init (LagFlow *self, LagLane *lane, const LagLane *ack_lane, gint64 one_way_us)
+{
+  *self = (LagFlow){
+    .lane = lane,
+    .ack_lane = ack_lane,
+    .one_way_us = one_way_us,
+    .window_bytes = INITIAL_WINDOW_BYTES,
+    .window_hit_us = G_MININT64 / 2,
+    .held_since_us = LAG_LINE_NEVER,
+  };
+}
+
+void
+lag_flow_purge (LagFlow *self)
+{
+  g_queue_clear_full (&self->travelling, g_free);
+  g_queue_clear_full (&self->delivered, g_free);
+  self->in_flight_bytes = 0;
+}
+
+static gint64
+get_round_trip_us (const LagFlow *self, gint64 now_us)
+{
+  return 2 * self->one_way_us + SEGMENT_US + lag_lane_get_wait_us (self->lane, now_us) +
+         lag_lane_get_wait_us (self->ack_lane, now_us);
+}
+
+static void
+grow_window (LagFlow *self, gint64 now_us, gsize acked_bytes)
+{
+  gint64 round_trip_us = get_round_trip_us (self, now_us);
+  double growth_per_round = self->window_bytes;
+
+  /* A window that is not in use proves nothing about the path (RFC 7661). */
+  if (now_us - self->window_hit_us > round_trip_us)
+    return;
+
+  if (self->peak_bytes > 0)
+    growth_per_round = MAX (PACKET_BYTES, MAX (self->peak_bytes, self->window_bytes) *
+                                              REGAINED_PER_SECOND * (double) round_trip_us / 1e6);
+
+  self->window_bytes += growth_per_round * (double) acked_bytes / self->window_bytes;
+  self->window_bytes = MIN (self->window_bytes, MAX_WINDOW_BYTES);
+}
+
+static void
+take_acknowledgements (LagFlow *self, gint64 now_us)
+{
+  const LagSegment *oldest;
+
+  while ((oldest = g_queue_peek_head (&self->delivered)) != NULL && oldest->due_us <= now_us)
+    {
+      self->in_flight_bytes -= oldest->n_bytes;
+      grow_window (self, now_us, oldest->n_bytes);
+      g_free (g_queue_pop_head (&self->delivered));
+    }
+}
+
+/* A burst that meets a short queue only waits its turn, as a paced sender would have. A queue that
+ * holds the flow back for a whole round trip is congestion. */
+static void
+meet_full_queue (LagFlow *self, gint64 now_us)
+{
+  self->held_since_us = MIN (self->held_since_us, now_us);
+  if (now_us - self->held_since_us < get_round_trip_us (self, now_us))
+    return;
+
+  self->peak_bytes = (double) self->in_flight_bytes;
+  self->window_bytes = MAX (MIN_WINDOW_BYTES, self->peak_bytes * WINDOW_CUT);
+  self->held_since_us = LAG_LINE_NEVER;
+}
+
+gsize
+lag_flow_admit (LagFlow *self, gint64 now_us, gint64 *retry_us)
+{
+  gint64 excess_us = lag_lane_get_wait_us (self->lane, now_us) - self->lane->buffer_us;
+
+  take_acknowledgements (self, now_us);
+
+  if ((double) self->in_flight_bytes >= self->window_bytes)
+    {
+      const LagSegment *oldest = g_queue_peek_head (&self->delivered);
+
+      self->window_hit_us = now_us;
+      self->held_since_us = LAG_LINE_NEVER;
+      *retry_us = oldest != NULL ? oldest->due_us : LAG_LINE_NEVER;
+      return 0;
+    }
+
+  /* Pings and handshakes are small enough to fit into any queue. */
+  if (excess_us > 0 && self->in_flight_bytes >= INITIAL_WINDOW_BYTES / 2)
+    {
+      meet_full_queue (self, now_us);
+      *retry_us = now_us + excess_us;
+      return 0;
+    }
+
+  return (gsize) CLAMP (self->lane->bytes_per_us * SEGMENT_US, PACKET_BYTES, LAG_LINE_MAX_SEGMENT);
+}
+
+void
+lag_flow_send (LagFlow *self, gint64 now_us, const guint8 *bytes, gsize n_bytes)
+{
+  LagSegment *segment = g_malloc (sizeof *segment + n_bytes);
+
+  if (lag_lane_get_wait_us (self->lane, now_us) < self->lane->buffer_us / 2)
+    self->held_since_us = LAG_LINE_NEVER;
+
+  segment->due_us = lag_lane_enqueue (self->lane, now_us, n_bytes) + self->one_way_us;
+  segment->n_bytes = n_bytes;
+  memcpy (segment->bytes, bytes, n_bytes);
+
+  self->in_flight_bytes += n_bytes;
+  g_queue_push_tail (&self->travelling, segment);
+}
+
+const LagSegment *
+lag_flow_peek (LagFlow *self)
+{
+  return g_queue_peek_head (&self->travelling);
+}
+
+void
+lag_flow_deliver (LagFlow *self, gint64 now_us)
+{
+  LagSegment *segment = g_queue_pop_head (&self->travelling);
+
+  segment->due_us = now_us + lag_lane_get_wait_us (self->ack_lane, now_us) + self->one_way_us;
+  g_queue_push_tail (&self->delivered, segment);
+}
