@@ -1,0 +1,83 @@
+# Copyright 2026 The Lagsight authors
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What really happened on a link, read from the forwarder's log. Times are Unix milliseconds."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+DIRECTIONS = ("down", "up")
+
+
+def percentile(values: Sequence[float], percent: float) -> float:
+    """The nearest rank."""
+    return sorted(values)[max(0, math.ceil(percent * len(values) / 100) - 1)]
+
+
+@dataclass(frozen=True)
+class Window:
+    start_ms: float
+    end_ms: float
+
+
+class Truth:
+    def __init__(self, log: Path) -> None:
+        with log.open() as lines:
+            names = next(lines).split()
+            self._columns = dict(zip(names, zip(*(map(int, line.split()) for line in lines))))
+        times_us = self._columns["unix_us"]
+        self._start_ms = times_us[0] / 1000
+        self._step_ms = (times_us[1] - times_us[0]) / 1000
+
+    def _index(self, time_ms: float) -> int:
+        index = round((time_ms - self._start_ms) / self._step_ms)
+        return min(max(index, 0), len(self._columns["unix_us"]) - 1)
+
+    def _gain(self, column: str, window: Window) -> int:
+        values = self._columns[column]
+        return values[self._index(window.end_ms)] - values[self._index(window.start_ms)]
+
+    def wait_ms(self, direction: str, time_ms: float) -> float:
+        return self._columns[f"{direction}_wait_us"][self._index(time_ms)] / 1000
+
+    def queueing_ms(self, time_ms: float, round_trip_ms: float, from_server: bool = False) -> float:
+        """The time in the line's two queues of a ping that left one end at this moment."""
+        if from_server:
+            time_ms += round_trip_ms / 2
+            down_ms = self.wait_ms("down", time_ms)
+            return down_ms + self.wait_ms("up", time_ms + down_ms)
+        up_ms = self.wait_ms("up", time_ms)
+        return up_ms + self.wait_ms("down", time_ms + up_ms + round_trip_ms)
+
+    def round_trips_ms(
+        self, window: Window, round_trip_ms: float, from_server: bool = False
+    ) -> list[float]:
+        """What a weightless ping would have met, for every sample in the window."""
+        steps = range(int((window.end_ms - window.start_ms) / self._step_ms))
+        times_ms = (window.start_ms + step * self._step_ms for step in steps)
+        return [round_trip_ms + self.queueing_ms(t, round_trip_ms, from_server) for t in times_ms]
+
+    def goodput_mbps(self, direction: str, window: Window) -> float:
+        bits = 8 * self._gain(f"{direction}_bytes", window)
+        return bits / (window.end_ms - window.start_ms) / 1000
+
+    def loss_percent(self, direction: str, window: Window) -> float:
+        """Of the UDP datagrams that entered the link."""
+        offered = self._gain(f"{direction}_udp", window)
+        return 100 * self._gain(f"{direction}_udp_dropped", window) / max(1, offered)
+
+    def round_trip_loss_percent(self, window: Window) -> float:
+        down, up = (1 - self.loss_percent(each, window) / 100 for each in DIRECTIONS)
+        return 100 * (1 - down * up)
+
+    def cut(self) -> Window:
+        flags = self._columns["cut"]
+        first = flags.index(1)
+        return Window(*(self._start_ms + i * self._step_ms for i in (first, flags.index(0, first))))
+
+    def lateness_ms(self) -> float:
+        """The 99th percentile of how late the forwarder was, which shows an overloaded machine."""
+        return percentile(self._columns["late_us"], 99) / 1000
