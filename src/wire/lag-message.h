@@ -56,7 +56,7 @@ typedef struct
  *   RTT            t_ms, ms (NAN for a lost ping)
  *   UPLOADED       bytes, ms, at_ms?
  *   LOAD_RESULT    verified, word (endReason), buckets?
- *   ERROR          word (code), retry_after_ms (on the wire only for "busy" and "budget")
+ *   ERROR          word (code), retry_after_ms (absent when 0, but for "busy" and "budget")
  *   PROBE_ANSWER   seq, at_ms
  *   LEASE_GRANTED  ms
  *   BUCKETS        transfer, start_ms, first, buckets

@@ -1,4 +1,17 @@
 wire_sources = files(
+  'lag-address.c',
+  'lag-buckets.c',
+  'lag-datagram.c',
+  'lag-encoding.c',
+  'lag-frame.c',
+  'lag-jws.c',
+  'lag-key.c',
+  'lag-keystream.c',
+  'lag-member.c',
+  'lag-message.c',
+  'lag-signed-report.c',
+  'lag-spreader.c',
+  'lag-verify.c',
 )
 
 wire_deps = [measure_dep, openssl_dep]
