@@ -24,7 +24,7 @@ typedef enum
 typedef struct
 {
   LagGeoipContents contents;
-  char type[64];       /* The vendor's name for it, such as "GeoLite2-City". */
+  char type[256];      /* The vendor's name for it, such as "GeoLite2-City". */
   gint64 built_unix_s; /* When the vendor made it. */
 } LagGeoipInfo;
 

@@ -1,5 +1,10 @@
 geo_sources = files(
+  'lag-cities.c',
+  'lag-geo-data.c',
+  'lag-geoip.c',
+  'lag-land.c',
 )
+geo_sources += gnome.compile_resources('lag-geo-resources', 'geo.gresource.xml', c_name: 'lag_geo')
 
 geo_deps = [measure_dep, maxminddb_dep]
 geo_dep = declare_dependency(
