@@ -75,7 +75,8 @@ static const struct
     FIELD ("uploadBytes", BUCKETS, buckets, .optional = TRUE) } },
   [LAG_MESSAGE_ERROR] = { "error", {
     FIELD ("code", WORD, word),
-    FIELD ("retryAfterMs", COUNT, retry_after_ms, .optional = TRUE) } },
+    FIELD ("retryAfterMs", COUNT, retry_after_ms, .optional = TRUE),
+    FIELD ("position", COUNT, position, .optional = TRUE) } },
   [LAG_MESSAGE_PROBE_ANSWER] = { "probe", {
     FIELD ("seq", COUNT, seq),
     FIELD ("at", NUMBER, at_ms, .decimals = 3) } },

@@ -56,7 +56,8 @@ typedef struct
  *   RTT            t_ms, ms (NAN for a lost ping)
  *   UPLOADED       bytes, ms, at_ms?
  *   LOAD_RESULT    verified, word (endReason), buckets?
- *   ERROR          word (code), retry_after_ms (absent when 0, but for "busy" and "budget")
+ *   ERROR          word (code), retry_after_ms (absent when 0, but for "busy" and "budget"),
+ *                  position (absent when 0)
  *   PROBE_ANSWER   seq, at_ms
  *   LEASE_GRANTED  ms
  *   BUCKETS        transfer, start_ms, first, buckets
@@ -80,6 +81,7 @@ typedef struct
   double cpu;
   gint64 bytes;
   gint64 retry_after_ms;
+  gint64 position; /* In a busy server's queue; 1 is next. */
   gint64 seq;
   gint64 first;
   gint64 loads;

@@ -19,16 +19,25 @@ typedef enum
   LAG_DIAL_LOAD, /* The run's congestion control, little unsent data, and a reset on close. */
 } LagDialUse;
 
-/* Connects to the host and port of an http or https URI, and shakes hands with ALPN http/1.1.
- * `pin` is NULL to trust the CAs. Blocks for at most 8 s, and fails with the LAG_ERROR that names
- * the cause. `socket`, when not NULL, receives a reference to the TCP socket. */
+typedef struct
+{
+  GUri *uri;       /* http or https. */
+  const char *pin; /* NULL or empty to trust the CAs. */
+  LagDialUse use;
+  GSocketAddress *remote; /* NULL to look the host up; else the very address to connect to. */
+} LagTarget;
+
+/* Connects, racing IPv6 and IPv4, and shakes hands with ALPN http/1.1. Blocks for at most 8 s, and
+ * fails with the LAG_ERROR that names the cause. `socket`, when not NULL, receives a reference to
+ * the TCP socket; close that first, or letting go of a TLS stream may wait for room to write. */
 GIOStream *lag_dial (LagContext *context,
-                     GUri *uri,
-                     const char *pin,
-                     LagDialUse use,
+                     const LagTarget *target,
                      GSocket **socket,
                      GCancellable *cancellable,
                      GError **error);
+
+/* "host:port", as messages name a server. */
+char *lag_dial_dup_name (GUri *uri);
 
 /* A non-blocking UDP socket connected to `remote`, on the run's interface. */
 GSocket *lag_dial_udp (LagContext *context, GSocketAddress *remote, GError **error);

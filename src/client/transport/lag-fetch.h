@@ -13,12 +13,12 @@ G_BEGIN_DECLS
 typedef struct
 {
   const char *method; /* NULL for GET. */
-  GUri *uri;
+  GUri *uri;          /* Parsed with SOUP_HTTP_URI_FLAGS, so that path and query stay escaped. */
   const char *pin;
   const char *const *headers; /* Names and values in turn, then NULL; may be NULL. */
   const char *json_body;
   gsize max_bytes;  /* 0 for 1 MiB. */
-  guint timeout_ms; /* For the whole exchange; 0 for 8 s. */
+  guint timeout_ms; /* For the whole exchange; 0 for 9 s. */
 } LagFetch;
 
 typedef struct

@@ -1,2 +1,7 @@
 client_sources += files(
+  'lag-connection.c',
+  'lag-deadline.c',
+  'lag-dial.c',
+  'lag-fetch.c',
+  'lag-trust.c',
 )

@@ -1,0 +1,198 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "client/transport/lag-trust-private.h"
+
+#include <string.h>
+
+#include "wire/lag-address.h"
+
+/* Connections that overlap share one copy of a CA file, which may be a whole system bundle. */
+static GTlsDatabase *
+dup_file_database (const char *path, GError **error)
+{
+  static GMutex lock;
+  static GWeakRef shared;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  g_autoptr (GTlsDatabase) database = g_weak_ref_get (&shared);
+  g_autofree char *absolute = g_canonicalize_filename (path, NULL);
+  g_autofree char *anchors = NULL;
+  g_autoptr (GError) cause = NULL;
+  g_autolist (GTlsCertificate) certificates = NULL;
+
+  if (database != NULL)
+    g_object_get (database, "anchors", &anchors, NULL);
+  if (g_strcmp0 (anchors, absolute) == 0)
+    return g_steal_pointer (&database);
+
+  /* The database itself takes a missing or empty file without complaint. */
+  g_clear_object (&database);
+  certificates = g_tls_certificate_list_new_from_file (absolute, &cause);
+  if (certificates != NULL)
+    database = g_tls_file_database_new (absolute, &cause);
+
+  if (database == NULL)
+    g_set_error (error, LAG_ERROR, LAG_ERROR_USAGE, "The CA file %s cannot be used: %s", path,
+                 cause != NULL ? cause->message : "it holds no PEM certificate");
+
+  g_weak_ref_set (&shared, database);
+  return g_steal_pointer (&database);
+}
+
+/* The handshake only collects the certificate. judge() runs after it, before anything is sent,
+ * because GIO asks nobody when it resumes a session that another trust rule had accepted. */
+static gboolean
+defer_judgement_cb (GTlsConnection *connection,
+                    GTlsCertificate *certificate,
+                    GTlsCertificateFlags problems,
+                    gpointer user_data)
+{
+  return TRUE;
+}
+
+/* Nobody should be invited to pin whatever answers in the place of a public service. */
+static gboolean
+is_users_own_network (const LagOptions *options)
+{
+  static const char *const built_in[] = { "public", "urnetwork", NULL };
+
+  return options->server != NULL ||
+         (options->network != NULL && !g_strv_contains (built_in, options->network));
+}
+
+static gboolean
+is_self_signed (GTlsCertificate *certificate)
+{
+  g_autofree char *subject = g_tls_certificate_get_subject_name (certificate);
+  g_autofree char *issuer = g_tls_certificate_get_issuer_name (certificate);
+
+  return g_strcmp0 (subject, issuer) == 0;
+}
+
+/* Keeps the form in which the user typed the address, when it is this server's. */
+static char *
+dup_pinned_address (const LagOptions *options, const char *name, const char *pin)
+{
+  g_autoptr (LagAddress) typed = lag_address_parse (options->server, NULL);
+  g_autofree char *authority = typed != NULL ? lag_address_dup_authority (typed) : NULL;
+
+  if (g_strcmp0 (authority, name) != 0)
+    return g_strconcat (name, "#", pin, NULL);
+
+  g_strlcpy (typed->pin, pin, sizeof typed->pin);
+  return lag_address_to_string (typed);
+}
+
+static const char *
+describe_problems (GTlsCertificateFlags problems)
+{
+  if (problems & G_TLS_CERTIFICATE_UNKNOWN_CA)
+    return "is not from a known authority";
+  if (problems & G_TLS_CERTIFICATE_BAD_IDENTITY)
+    return "is for another name";
+  if (problems & (G_TLS_CERTIFICATE_EXPIRED | G_TLS_CERTIFICATE_NOT_ACTIVATED))
+    return "is not valid at this computer's date";
+
+  return "is revoked or unsafe";
+}
+
+static GError *
+judge (const LagOptions *options, GTlsConnection *tls, const char *name, const char *pin)
+{
+  GTlsCertificate *certificate = g_tls_connection_get_peer_certificate (tls);
+  GTlsCertificateFlags problems = g_tls_connection_get_peer_certificate_errors (tls);
+  g_autoptr (GByteArray) der = NULL;
+  g_autofree char *pinned_address = NULL;
+  char shown_pin[LAG_PIN_SIZE];
+  GError *error;
+
+  if (certificate != NULL)
+    g_object_get (certificate, "certificate", &der, NULL);
+  if (der == NULL || !lag_pin_from_certificate (der->data, der->len, shown_pin))
+    return g_error_new (LAG_ERROR, LAG_ERROR_CERTIFICATE, "%s showed no usable certificate", name);
+
+  if (pin != NULL ? g_ascii_strcasecmp (pin, shown_pin) == 0 : problems == 0)
+    return NULL;
+
+  if (pin != NULL)
+    return g_error_new (LAG_ERROR, LAG_ERROR_PIN_MISMATCH,
+                        "The key of %s is not the pinned one: it showed %s", name, shown_pin);
+
+  if (!(problems & G_TLS_CERTIFICATE_UNKNOWN_CA) || !is_self_signed (certificate) ||
+      !is_users_own_network (options))
+    return g_error_new (LAG_ERROR, LAG_ERROR_CERTIFICATE, "The certificate of %s %s", name,
+                        describe_problems (problems));
+
+  pinned_address = dup_pinned_address (options, name, shown_pin);
+  error = g_error_new (LAG_ERROR, LAG_ERROR_UNTRUSTED, "%s signed its own certificate", name);
+  lag_error_set_pinned_address (error, pinned_address);
+  return error;
+}
+
+static GError *
+explain_failure (const GError *cause, const char *name)
+{
+  if (g_error_matches (cause, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+    return g_error_copy (cause);
+
+  if (g_error_matches (cause, G_TLS_ERROR, G_TLS_ERROR_UNAVAILABLE))
+    return g_error_new_literal (LAG_ERROR, LAG_ERROR_INTERNAL,
+                                "TLS is not available: install glib-networking");
+
+  if (g_error_matches (cause, G_TLS_ERROR, G_TLS_ERROR_NOT_TLS))
+    return g_error_new (LAG_ERROR, LAG_ERROR_CAPTIVE_PORTAL,
+                        "What answers at %s does not speak TLS; if the server uses plain HTTP, "
+                        "begin its address with http://",
+                        name);
+
+  return g_error_new (LAG_ERROR, LAG_ERROR_DROPPED, "The TLS handshake with %s failed: %s", name,
+                      cause->message);
+}
+
+GIOStream *
+lag_trust_handshake (const LagOptions *options,
+                     GIOStream *tcp,
+                     GUri *uri,
+                     const char *name,
+                     const char *pin,
+                     GCancellable *cancellable,
+                     GError **error)
+{
+  static const char *const protocols[] = { "http/1.1", NULL };
+  g_autofree char *host = g_strndup (g_uri_get_host (uri), strcspn (g_uri_get_host (uri), "%"));
+  g_autoptr (GSocketConnectable) identity = g_network_address_new (host, 0);
+  g_autoptr (GTlsDatabase) database = NULL;
+  g_autoptr (GIOStream) stream = NULL;
+  g_autoptr (GError) cause = NULL;
+  GTlsConnection *tls;
+  GError *verdict;
+
+  if (pin == NULL && options->ca_file != NULL)
+    {
+      database = dup_file_database (options->ca_file, error);
+      if (database == NULL)
+        return NULL;
+    }
+
+  stream = g_tls_client_connection_new (tcp, identity, &cause);
+  tls = G_TLS_CONNECTION (stream);
+  if (stream != NULL)
+    {
+      if (pin != NULL || database != NULL)
+        g_tls_connection_set_database (tls, database);
+
+      g_tls_connection_set_advertised_protocols (tls, protocols);
+      g_tls_connection_set_require_close_notify (tls, FALSE);
+      g_signal_connect (tls, "accept-certificate", G_CALLBACK (defer_judgement_cb), NULL);
+      g_tls_connection_handshake (tls, cancellable, &cause);
+    }
+
+  verdict = cause != NULL ? explain_failure (cause, name) : judge (options, tls, name, pin);
+  if (verdict == NULL)
+    return g_steal_pointer (&stream);
+
+  g_propagate_error (error, verdict);
+  return NULL;
+}
