@@ -5,7 +5,7 @@
 
 #include "measure/lag-names.h"
 
-#include "measure/lag-error.h"
+#include "measure/lag-recording.h"
 #include "measure/lag-text.h"
 
 #include <glib/gi18n.h>
@@ -146,6 +146,28 @@ static const Name located_by_table[] = {
   [LAG_LOCATED_BY_TIME_ZONE] = { "time_zone", N_ ("From the time zone") },
 };
 const LagNames lag_located_by_names = { located_by_table, G_N_ELEMENTS (located_by_table) };
+
+static const Name ping_kind_table[] = {
+  [LAG_PING_SERVER] = { "server", NULL },       [LAG_PING_UDP] = { "udp", NULL },
+  [LAG_PING_WEBSOCKET] = { "websocket", NULL }, [LAG_PING_HTTP] = { "http", NULL },
+  [LAG_PING_GATEWAY] = { "gateway", NULL },
+};
+const LagNames lag_ping_kind_names = { ping_kind_table, G_N_ELEMENTS (ping_kind_table) };
+
+static const Name fate_table[] = {
+  [LAG_FATE_ANSWERED] = { "answered", NULL },
+  [LAG_FATE_LOST] = { "lost", NULL },
+  [LAG_FATE_LOST_UP] = { "lost_up", NULL },
+  [LAG_FATE_LOST_DOWN] = { "lost_down", NULL },
+};
+const LagNames lag_fate_names = { fate_table, G_N_ELEMENTS (fate_table) };
+
+static const Name mark_table[] = {
+  [LAG_MARK_SUSPEND] = { "suspend", NULL }, [LAG_MARK_ROUTE_CHANGE] = { "route_change", NULL },
+  [LAG_MARK_STUTTER] = { "stutter", NULL }, [LAG_MARK_OUTAGE] = { "outage", NULL },
+  [LAG_MARK_SPIKE] = { "spike", NULL },
+};
+const LagNames lag_mark_names = { mark_table, G_N_ELEMENTS (mark_table) };
 
 const char *
 lag_names_get_id (const LagNames *self, guint value)

@@ -153,7 +153,8 @@ typedef struct _LagNames LagNames;
 
 extern const LagNames lag_test_names, lag_status_names, lag_direction_names, lag_role_names,
     lag_phase_names, lag_grade_names, lag_app_names, lag_queue_names, lag_rating_names,
-    lag_signature_names, lag_medium_names, lag_link_names, lag_located_by_names;
+    lag_signature_names, lag_medium_names, lag_link_names, lag_located_by_names,
+    lag_ping_kind_names, lag_fate_names, lag_mark_names;
 
 /* The word in files, or NULL for a value that is written as null. */
 const char *lag_names_get_id (const LagNames *self, guint value);

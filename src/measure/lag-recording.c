@@ -18,12 +18,14 @@ trace_init (LagTrace *self)
 {
   self->pings = new_array (sizeof (LagPing));
   self->rollups = new_array (sizeof (LagRollup));
+  self->histogram = new_array (sizeof (LagWeighted));
 }
 
 static LagTrace
 trace_copy (const LagTrace *self)
 {
-  return (LagTrace){ g_array_copy (self->pings), g_array_copy (self->rollups) };
+  return (LagTrace){ g_array_copy (self->pings), g_array_copy (self->rollups),
+                     g_array_copy (self->histogram) };
 }
 
 static void
@@ -31,6 +33,7 @@ trace_clear (LagTrace *self)
 {
   g_array_unref (self->pings);
   g_array_unref (self->rollups);
+  g_array_unref (self->histogram);
 }
 
 static GError *
@@ -240,10 +243,14 @@ void
 lag_trace_add_ping (LagTrace *self, const LagPing *ping)
 {
   guint index = self->pings->len;
+  LagPing rounded = *ping;
 
-  while (index > 0 && g_array_index (self->pings, LagPing, index - 1).sent_ms > ping->sent_ms)
+  rounded.sent_ms = round (ping->sent_ms * 1000) / 1000;
+  rounded.rtt_ms = round (ping->rtt_ms * 1000) / 1000;
+  rounded.stamp_ms = round (ping->stamp_ms * 1000) / 1000;
+  while (index > 0 && g_array_index (self->pings, LagPing, index - 1).sent_ms > rounded.sent_ms)
     index--;
-  g_array_insert_vals (self->pings, index, ping, 1);
+  g_array_insert_val (self->pings, index, rounded);
 }
 
 void

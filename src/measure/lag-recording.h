@@ -59,11 +59,18 @@ typedef struct
   guint lost;
 } LagRollup;
 
+typedef struct
+{
+  double value;
+  double weight;
+} LagWeighted;
+
 /* Everything that one server, or the gateway, answered. */
 typedef struct
 {
-  GArray *pings;   /* LagPing, in order of sent_ms. */
-  GArray *rollups; /* LagRollup, in order, all before the pings. */
+  GArray *pings;     /* LagPing, in order of sent_ms. */
+  GArray *rollups;   /* LagRollup, in order, all before the pings. */
+  GArray *histogram; /* LagWeighted: the round trips behind the roll-ups, to 1%, in order. */
 } LagTrace;
 
 typedef struct
@@ -189,6 +196,8 @@ typedef struct
   LagTrace gateway;
   GArray *host_samples; /* LagHostSample */
   GArray *marks;        /* LagMark */
+  double folded_ms; /* A monitor's raw pings start here. A chunk spans from here to duration_ms. */
+  double heard_ms;  /* When the last of the pings before folded_ms was answered. */
 } LagRecording;
 
 /* Recordings are counted, so that threads can share one that no longer changes. */
@@ -209,7 +218,8 @@ LagTransfer *lag_recording_get_transfer (const LagRecording *self, guint index);
 /* The last phase of a kind that was not dropped, or NULL. */
 const LagPhase *lag_recording_find_phase (const LagRecording *self, LagPhaseKind kind);
 
-/* Keeps the order, since a lost ping is known only after later ones. */
+/* Keeps the order, since a lost ping is known only after later ones. Times are rounded to the
+ * microsecond, as in a document. */
 void lag_trace_add_ping (LagTrace *self, const LagPing *ping);
 
 /* Sets one bucket, and fills any gap before it with zeros. */

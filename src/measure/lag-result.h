@@ -75,6 +75,9 @@ typedef struct
   double gateway_added_ms;
   double rpm;
   LagRating rating;
+  double warmup_mbps; /* After the warm-up's first 4 s. */
+  guint tier;         /* From 1, by warmup_mbps; 0 without it. */
+  guint block_bytes;
   guint streams;
   char congestion[LAG_CONGESTION_SIZE];
   LagMaybe line_full;
@@ -129,6 +132,40 @@ typedef struct
   char *router_settings;
 } LagDiagnosis;
 
+/* What shows that a line was full, or that it was not. */
+typedef enum
+{
+  LAG_PROOF_NONE,
+  LAG_PROOF_QUEUE,
+  LAG_PROOF_KNOWN_RATE,    /* The rate against the line's or the shaper's. */
+  LAG_PROOF_SECOND_SERVER, /* What another server added. */
+  LAG_PROOF_SAME_CEILING,  /* Two servers, one after the other, stopped at the same rate. */
+  LAG_PROOF_CPU,
+} LagProof;
+
+/* The stretch of load that the verdict on one direction rests on. */
+typedef struct
+{
+  gboolean measured; /* Data moved, and pings were answered. */
+  guint server;
+  LagDirection direction;
+  double start_ms;
+  double end_ms;
+  double mbps;
+  double added_ms;
+  LagQueue queue; /* Also placed when it is too short to call bloat. */
+  double gateway_added_ms;
+  double others_added_ms; /* The median over the other servers. */
+  guint n_others;
+  guint n_sharing; /* The others whose delay rose too. */
+  double client_cpu;
+  double server_cpu;
+  LagMaybe line_full;
+  LagProof proof;
+  double known_mbps; /* The shaper's rate, or else the line's. */
+  double alone_mbps; /* Before a second server found more room; NAN when none did. */
+} LagLoad;
+
 /* What a list of runs and a trend need. */
 typedef struct
 {
@@ -145,6 +182,7 @@ typedef struct
   GArray *servers;      /* LagServerResult, parallel to the recording's. */
   GArray *warnings;     /* LagWarning */
   LagDiagnosis diagnosis;
+  LagLoad loads[LAG_N_DIRECTIONS];
 
   LagDrift drift; /* world */
 

@@ -7,8 +7,8 @@
 
 #include <math.h>
 
-/* Loads lie in the first minutes of a run. This bounds a curve for any recording. */
-#define MAX_CURVE_BUCKETS 100000
+/* Loads lie in the first hour of a run. This bounds a curve for any recording. */
+#define MAX_CURVE_BUCKETS 14400
 
 static int
 compare_doubles (gconstpointer a, gconstpointer b)
@@ -31,6 +31,42 @@ lag_stats_percentile (GArray *values, double percent)
     if (g_array_index (values, double, i - 1) > g_array_index (values, double, i))
       g_array_sort (values, compare_doubles);
   return g_array_index (values, double, (guint) CLAMP (rank, 1, values->len) - 1);
+}
+
+double
+lag_stats_weighted_percentile (GArray *values, double percent)
+{
+  double total = 0;
+  double sum = 0;
+
+  G_STATIC_ASSERT (G_STRUCT_OFFSET (LagWeighted, value) == 0);
+  g_array_sort (values, compare_doubles);
+  for (guint i = 0; i < values->len; i++)
+    total += g_array_index (values, LagWeighted, i).weight;
+  for (guint i = 0; i < values->len; i++)
+    {
+      sum += g_array_index (values, LagWeighted, i).weight;
+      if (sum * 100 >= total * percent)
+        return g_array_index (values, LagWeighted, i).value;
+    }
+
+  return NAN;
+}
+
+double
+lag_stats_sample_percentile (GArray *samples, double start_ms, double end_ms, double percent)
+{
+  g_autoptr (GArray) values = g_array_new (FALSE, FALSE, sizeof (double));
+
+  for (guint i = 0; i < samples->len; i++)
+    {
+      const LagSample *sample = &g_array_index (samples, LagSample, i);
+
+      if (sample->time_ms >= start_ms && sample->time_ms < end_ms && !isnan (sample->value))
+        g_array_append_val (values, sample->value);
+    }
+
+  return lag_stats_percentile (values, percent);
 }
 
 guint
@@ -128,6 +164,27 @@ lag_stats_mbps (const LagRecording *recording,
   if (first_ms >= last_ms)
     return NAN;
   return bytes * 8 / ((last_ms - first_ms) * 1000);
+}
+
+GArray *
+lag_stats_rates (const LagRecording *recording,
+                 LagDirection direction,
+                 double start_ms,
+                 double end_ms,
+                 double step_ms)
+{
+  GArray *rates = g_array_new (FALSE, FALSE, sizeof (double));
+
+  for (guint i = 0; start_ms + (i + 1) * step_ms <= end_ms && i < MAX_CURVE_BUCKETS; i++)
+    {
+      double from_ms = start_ms + i * step_ms;
+      double mbps = lag_stats_mbps (recording, direction, from_ms, from_ms + step_ms);
+
+      if (!isnan (mbps))
+        g_array_append_val (rates, mbps);
+    }
+
+  return rates;
 }
 
 GArray *

@@ -10,6 +10,13 @@ G_BEGIN_DECLS
 /* Nearest rank, as both methods use. Sorts the array of doubles in place; NAN when it is empty. */
 double lag_stats_percentile (GArray *values, double percent);
 
+/* The same for an array of LagWeighted: the lowest value with that share of the weight. */
+double lag_stats_weighted_percentile (GArray *values, double percent);
+
+/* The same for the values of the LagSample in [start_ms, end_ms). */
+double
+lag_stats_sample_percentile (GArray *samples, double start_ms, double end_ms, double percent);
+
 /* The index of the first ping sent at or after time_ms; the number of pings when there is none. */
 guint lag_trace_find (const LagTrace *trace, double time_ms);
 
@@ -29,6 +36,13 @@ double lag_transfer_bytes (const LagTransfer *self, double start_ms, double end_
 
 /* Where its buckets end; NAN when it has none. */
 double lag_transfer_counted_until_ms (const LagTransfer *self);
+
+/* The rates, as doubles, of each whole step from start_ms on that has a bucket. */
+GArray *lag_stats_rates (const LagRecording *recording,
+                         LagDirection direction,
+                         double start_ms,
+                         double end_ms,
+                         double step_ms);
 
 /* The rate as a curve: LagSample of Mbit/s for each LAG_BUCKET_MS from the start of the run, NAN
  * where nothing was loading. */

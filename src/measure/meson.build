@@ -4,6 +4,9 @@ measure_sources = files(
   'lag-names.c',
   'lag-place.c',
   'lag-recording.c',
+  'lag-saturation.c',
+  'lag-score.c',
+  'lag-series.c',
   'lag-stats.c',
   'lag-text.c',
 )

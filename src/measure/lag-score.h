@@ -1,0 +1,43 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include "measure/lag-result.h"
+
+G_BEGIN_DECLS
+
+/* The methods' scales. Each takes NAN, and then gives its "none". */
+
+#define LAG_NOISE_MS 2.0  /* Less added delay than this counts as none. */
+#define LAG_BLOAT_MS 30.0 /* From here on the grade is worse than A. */
+#define LAG_WARMUP_IGNORED_MS 4000.0
+
+/* loaded_ms - idle_ms, or 0 when that is noise. */
+double lag_score_added_ms (double loaded_ms, double idle_ms);
+LagGrade lag_score_grade (double added_ms);
+
+/* Round trips per minute. */
+double lag_score_rpm (double rtt_ms);
+LagRating lag_score_rating (double rpm);
+
+/* 1 below 1 Mbit/s, and one more for each factor of ten, up to 5 from 1 Gbit/s. */
+guint lag_score_tier (double mbps);
+
+/* What an application needs: 100 points at `good`, none at `failure`. */
+typedef struct
+{
+  double good_ms;
+  double failure_ms;
+  double good_loss_percent;
+  double failure_loss_percent;
+  double min_mbps;
+  gboolean directions[LAG_N_DIRECTIONS];
+} LagNeeds;
+
+const LagNeeds *lag_score_get_needs (LagApp app);
+
+/* Quality of Outcome, without the note. Loss may be NAN, and is then left out. */
+LagQoo lag_score_qoo (const LagNeeds *needs, double latency_ms, double loss_percent, double mbps);
+
+G_END_DECLS

@@ -1,0 +1,244 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "measure/lag-series.h"
+
+#include "measure/lag-stats.h"
+
+#include <math.h>
+
+#define N_KINDS (LAG_PING_GATEWAY + 1)
+#define METHOD_INTERVAL_MS 250.0
+#define TIMER_SLACK_MS 25.0
+#define ROUND_PROBES 4
+#define ROUND_MS 175.0 /* Between the fourth probe, at 150 ms, and the next round's first. */
+#define FENCE_IQRS 1.5
+#define SETTLED_FOR_MS 500.0
+
+static const LagPing *
+ping_at (GArray *series, guint index)
+{
+  return &g_array_index (series, LagPing, index);
+}
+
+static GArray *
+select_series (const LagTrace *trace, double start_ms, double end_ms, gboolean server_first)
+{
+  GArray *series = g_array_new (FALSE, FALSE, sizeof (LagPing));
+  guint first = lag_trace_find (trace, start_ms);
+  guint end = lag_trace_find (trace, end_ms);
+  guint answered[N_KINDS] = { 0 };
+  guint sent[N_KINDS] = { 0 };
+  guint kind = LAG_PING_UDP;
+
+  for (guint i = first; i < end; i++)
+    {
+      sent[ping_at (trace->pings, i)->kind]++;
+      if (ping_at (trace->pings, i)->fate == LAG_FATE_ANSWERED)
+        answered[ping_at (trace->pings, i)->kind]++;
+    }
+
+  for (guint each = LAG_PING_UDP + 1; each < N_KINDS; each++)
+    if (answered[each] > answered[kind] || (answered[kind] == 0 && sent[each] > sent[kind]))
+      kind = each;
+  if (sent[kind] == 0 || (server_first && sent[LAG_PING_SERVER] > 0))
+    kind = LAG_PING_SERVER;
+
+  for (guint i = first; i < end; i++)
+    if (ping_at (trace->pings, i)->kind == kind)
+      g_array_append_vals (series, ping_at (trace->pings, i), 1);
+  return series;
+}
+
+GArray *
+lag_series_probes (const LagTrace *trace, double start_ms, double end_ms)
+{
+  return select_series (trace, start_ms, end_ms, FALSE);
+}
+
+GArray *
+lag_series_pings (const LagTrace *trace, double start_ms, double end_ms)
+{
+  return select_series (trace, start_ms, end_ms, TRUE);
+}
+
+GArray *
+lag_series_rtts (GArray *series)
+{
+  return lag_stats_rtts (&(LagTrace){ .pings = series }, -INFINITY, INFINITY);
+}
+
+guint
+lag_series_count_lost (GArray *series)
+{
+  guint n_lost = 0;
+
+  for (guint i = 0; i < series->len; i++)
+    if (ping_at (series, i)->fate != LAG_FATE_ANSWERED)
+      n_lost++;
+  return n_lost;
+}
+
+double
+lag_series_percentile (GArray *series, double percent)
+{
+  g_autoptr (GArray) rtts = lag_series_rtts (series);
+
+  return lag_stats_percentile (rtts, percent);
+}
+
+double
+lag_series_percentile_by_time (GArray *series, double percent)
+{
+  g_autoptr (GArray) weighted = g_array_new (FALSE, FALSE, sizeof (LagWeighted));
+  double gap_ms = METHOD_INTERVAL_MS;
+
+  for (guint i = 0; i < series->len; i++)
+    {
+      const LagPing *ping = ping_at (series, i);
+
+      /* The last ping has no next, and weighs as much as the one before it. */
+      if (i + 1 < series->len)
+        gap_ms = ping_at (series, i + 1)->sent_ms - ping->sent_ms;
+      /* A longer gap than the ping accounts for is time without pings, which nothing stands for. */
+      if (ping->fate == LAG_FATE_ANSWERED)
+        g_array_append_vals (
+            weighted,
+            &(LagWeighted){ ping->rtt_ms, fmin (gap_ms, ping->rtt_ms + METHOD_INTERVAL_MS) }, 1);
+    }
+
+  return lag_stats_weighted_percentile (weighted, percent);
+}
+
+GArray *
+lag_series_thin (GArray *series)
+{
+  GArray *thinned = g_array_new (FALSE, FALSE, sizeof (LagPing));
+  double due_ms = -INFINITY;
+
+  for (guint i = 0; i < series->len; i++)
+    if (ping_at (series, i)->sent_ms >= due_ms - TIMER_SLACK_MS)
+      {
+        g_array_append_vals (thinned, ping_at (series, i), 1);
+        due_ms = fmax (due_ms, ping_at (series, i)->sent_ms) + METHOD_INTERVAL_MS;
+      }
+
+  return thinned;
+}
+
+double
+lag_series_jitter_ms (GArray *series)
+{
+  g_autoptr (GArray) rtts = lag_series_rtts (series);
+  double sum_ms = 0;
+
+  if (rtts->len < 2)
+    return NAN;
+
+  for (guint i = 1; i < rtts->len; i++)
+    sum_ms += fabs (g_array_index (rtts, double, i) - g_array_index (rtts, double, i - 1));
+  return sum_ms / (rtts->len - 1);
+}
+
+/* Nearest rank is too coarse for four values: it would make the lowest one a quartile. */
+static double
+interpolate (const double *sorted, guint n, double fraction)
+{
+  double position = fraction * (n - 1);
+  guint below = (guint) position;
+
+  return sorted[below] + (position - below) * (sorted[MIN (below + 1, n - 1)] - sorted[below]);
+}
+
+static double
+reduce_round (const double *sorted, guint n, guint *n_filtered)
+{
+  double lower = interpolate (sorted, n, 0.25);
+  double upper = interpolate (sorted, n, 0.75);
+  double margin = FENCE_IQRS * (upper - lower);
+  guint first = 0;
+  guint end = n;
+
+  while (first + 1 < end && sorted[first] < lower - margin)
+    first++;
+  while (first + 1 < end && sorted[end - 1] > upper + margin)
+    end--;
+  if (n_filtered != NULL)
+    *n_filtered += n - (end - first);
+  return interpolate (sorted + first, end - first, 0.5);
+}
+
+GArray *
+lag_series_rounds (GArray *series, guint *n_filtered)
+{
+  GArray *rounds = g_array_new (FALSE, FALSE, sizeof (LagSample));
+
+  for (guint i = 0; i < series->len;)
+    {
+      LagSample round = { .time_ms = ping_at (series, i)->sent_ms };
+      guint end = MIN (i + ROUND_PROBES, series->len);
+      double sorted[ROUND_PROBES] = { 0 };
+      guint n = 0;
+
+      for (; i < end && ping_at (series, i)->sent_ms - round.time_ms < ROUND_MS; i++)
+        if (ping_at (series, i)->fate == LAG_FATE_ANSWERED)
+          {
+            guint slot = n++;
+
+            for (; slot > 0 && sorted[slot - 1] > ping_at (series, i)->rtt_ms; slot--)
+              sorted[slot] = sorted[slot - 1];
+            sorted[slot] = ping_at (series, i)->rtt_ms;
+          }
+
+      if (n > 0)
+        {
+          round.value = reduce_round (sorted, n, n_filtered);
+          g_array_append_val (rounds, round);
+        }
+    }
+
+  return rounds;
+}
+
+double
+lag_series_round_percentile (GArray *series, double percent)
+{
+  g_autoptr (GArray) rounds = lag_series_rounds (series, NULL);
+
+  return lag_stats_sample_percentile (rounds, -INFINITY, INFINITY, percent);
+}
+
+double
+lag_series_calm_limit_ms (double idle_ms)
+{
+  return idle_ms + fmax (5, idle_ms / 10);
+}
+
+double
+lag_trace_settled_ms (const LagTrace *trace,
+                      double idle_start_ms,
+                      double idle_end_ms,
+                      double from_ms)
+{
+  g_autoptr (GArray) idle = lag_series_probes (trace, idle_start_ms, idle_end_ms);
+  g_autoptr (GArray) after = lag_series_probes (trace, from_ms, INFINITY);
+  g_autoptr (GArray) rounds = lag_series_rounds (after, NULL);
+  double limit_ms = lag_series_calm_limit_ms (lag_series_round_percentile (idle, 90));
+  double calm_since_ms = NAN;
+
+  for (guint i = 0; i < rounds->len; i++)
+    {
+      const LagSample *round = &g_array_index (rounds, LagSample, i);
+
+      if (!(round->value <= limit_ms))
+        calm_since_ms = NAN;
+      else if (isnan (calm_since_ms))
+        calm_since_ms = round->time_ms;
+      else if (round->time_ms - calm_since_ms >= SETTLED_FOR_MS)
+        return calm_since_ms;
+    }
+
+  return NAN;
+}
