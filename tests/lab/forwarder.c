@@ -26,10 +26,15 @@
 #include <unistd.h>
 
 #define MTU 1500
+#define MIN_BUFFER_BYTES (3 * MTU)
 #define N_PATHS 256
 #define SAMPLE_US 2000
-#define READ_BATCH 32
+#define READ_BATCH 256
 #define REAL_TIME_PRIORITY 20
+
+/* Waking for every packet of a fast link would take half a core, so a busy link moves in steps. */
+#define BUSY_PACKETS 16
+#define BATCH_US 250
 
 /* Shorter TCP segments are pings and control messages, which are not part of a load's goodput. */
 #define MIN_LOAD_PAYLOAD 400
@@ -48,7 +53,8 @@ typedef enum
   DELIVERY
 } Stage;
 
-/* First in, first out, dropping at the tail. The rate counts whole IP packets. */
+/* First in, first out, dropping what does not fit, like the kernel's bfifo. The rate counts whole
+ * IP packets. */
 typedef struct
 {
   double mbps; /* 0 is no queue at all. */
@@ -82,9 +88,10 @@ typedef struct
   double loss_percent;
   double flow_clear_us[G_MAXUINT16 + 1]; /* By client port: when its last packet will have left. */
 
+  double late_us;     /* How long after its time the last packet was delivered. */
   guint64 load_bytes; /* TCP payload delivered. */
-  guint64 udp_offered;
-  guint64 udp_dropped;
+  guint udp_offered;
+  guint udp_dropped;
 } Side;
 
 static Side sides[N_DIRECTIONS];
@@ -97,7 +104,6 @@ static gboolean cut;
 static FILE *log_file;
 static gint64 unix_offset_us;
 static double next_sample_us;
-static double lateness_us; /* The worst since the last sample. */
 
 static double
 get_wait_us (const Queue *queue, double now_us)
@@ -112,15 +118,13 @@ log_until (double now_us)
 {
   while (next_sample_us <= now_us)
     {
-      fprintf (log_file, "%lld %.0f %d", llround (next_sample_us) + unix_offset_us, lateness_us,
-               cut);
+      fprintf (log_file, "%lld %d", llround (next_sample_us) + unix_offset_us, cut);
       for (const Side *side = sides; side < sides + N_DIRECTIONS; side++)
-        fprintf (log_file, " %.0f %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT,
-                 get_wait_us (&side->line, next_sample_us), side->load_bytes, side->udp_offered,
-                 side->udp_dropped);
+        fprintf (log_file, " %.0f %.0f %" G_GUINT64_FORMAT " %u %u",
+                 get_wait_us (&side->line, next_sample_us), side->late_us, side->load_bytes,
+                 side->udp_offered, side->udp_dropped);
       fputc ('\n', log_file);
 
-      lateness_us = 0;
       next_sample_us += SAMPLE_US;
     }
 }
@@ -144,7 +148,8 @@ pass_queue (Queue *queue, Packet *packet)
 {
   if (queue->mbps == 0)
     return TRUE;
-  if (get_wait_us (queue, packet->due_us) > queue->buffer_ms * 1000)
+  if (get_wait_us (queue, packet->due_us) + get_sending_us (queue, packet) >
+      MAX (queue->buffer_ms * 1000, MIN_BUFFER_BYTES * 8 / queue->mbps))
     return FALSE;
 
   queue->free_at_us = MAX (queue->free_at_us, packet->due_us) + get_sending_us (queue, packet);
@@ -223,7 +228,7 @@ run_schedule (double now_us)
 
       log_until (packet->due_us);
       if (packet->stage == DELIVERY)
-        lateness_us = MAX (lateness_us, now_us - packet->due_us);
+        sides[packet->direction].late_us = (double) g_get_monotonic_time () - packet->due_us;
 
       /* Packets that are due at the same time stay in the order of their insertion. */
       g_sequence_remove (first);
@@ -302,18 +307,22 @@ forward (void)
 
   do
     {
-      double due_us;
-      gint64 wait_ns;
+      gint64 now_us;
+      gint64 wait_us;
 
       if (fds[1].revents != 0)
         receive (UP);
       if (fds[2].revents != 0)
         receive (DOWN);
 
-      due_us = run_schedule ((double) g_get_monotonic_time ());
-      wait_ns = (gint64) ceil (MAX (0, due_us - (double) g_get_monotonic_time ())) * 1000;
+      now_us = g_get_monotonic_time ();
+      wait_us = (gint64) ceil (run_schedule ((double) now_us)) - now_us;
+      if (wait_us < BATCH_US && g_sequence_get_length (schedule) > BUSY_PACKETS)
+        g_usleep (BATCH_US);
+
+      wait_us = MAX (0, now_us + wait_us - g_get_monotonic_time ());
       ppoll (fds, G_N_ELEMENTS (fds),
-             &(struct timespec){ wait_ns / 1000000000, wait_ns % 1000000000 }, NULL);
+             &(struct timespec){ wait_us / G_USEC_PER_SEC, wait_us % G_USEC_PER_SEC * 1000 }, NULL);
     }
   while (fds[0].revents == 0 || obey_command ());
 }
@@ -383,8 +392,8 @@ main (int argc, char **argv)
       return EXIT_FAILURE;
     }
 
-  fputs ("unix_us late_us cut down_wait_us down_bytes down_udp down_udp_dropped "
-         "up_wait_us up_bytes up_udp up_udp_dropped\n",
+  fputs ("unix_us cut down_wait_us down_late_us down_bytes down_udp down_udp_dropped "
+         "up_wait_us up_late_us up_bytes up_udp up_udp_dropped\n",
          log_file);
 
   /* Without the privilege the link is only less punctual, which the log shows. */

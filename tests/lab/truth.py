@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import bisect
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,17 +41,12 @@ class Truth:
         values = self._columns[column]
         return values[self._index(window.end_ms)] - values[self._index(window.start_ms)]
 
-    def wait_ms(self, direction: str, time_ms: float) -> float:
-        return self._columns[f"{direction}_wait_us"][self._index(time_ms)] / 1000
-
-    def queueing_ms(self, time_ms: float, round_trip_ms: float, from_server: bool = False) -> float:
-        """The time in the line's two queues of a ping that left one end at this moment."""
-        if from_server:
-            time_ms += round_trip_ms / 2
-            down_ms = self.wait_ms("down", time_ms)
-            return down_ms + self.wait_ms("up", time_ms + down_ms)
-        up_ms = self.wait_ms("up", time_ms)
-        return up_ms + self.wait_ms("down", time_ms + up_ms + round_trip_ms)
+    def _cross(self, direction: str, sent_ms: float, one_way_ms: float) -> float:
+        """When a packet arrives. The forwarder's own lateness is part of the link's delay."""
+        queued_ms = sent_ms + (one_way_ms if direction == "down" else 0)
+        wait_ms = self._columns[f"{direction}_wait_us"][self._index(queued_ms)] / 1000
+        due_ms = sent_ms + one_way_ms + wait_ms
+        return due_ms + self._columns[f"{direction}_late_us"][self._index(due_ms)] / 1000
 
     def round_trips_ms(
         self, window: Window, round_trip_ms: float, from_server: bool = False
@@ -58,7 +54,9 @@ class Truth:
         """What a weightless ping would have met, for every sample in the window."""
         steps = range(int((window.end_ms - window.start_ms) / self._step_ms))
         times_ms = (window.start_ms + step * self._step_ms for step in steps)
-        return [round_trip_ms + self.queueing_ms(t, round_trip_ms, from_server) for t in times_ms]
+        out, back = DIRECTIONS if from_server else reversed(DIRECTIONS)
+        one_way_ms = round_trip_ms / 2
+        return [self._cross(back, self._cross(out, t, one_way_ms), one_way_ms) - t for t in times_ms]
 
     def goodput_mbps(self, direction: str, window: Window) -> float:
         bits = 8 * self._gain(f"{direction}_bytes", window)
@@ -73,6 +71,12 @@ class Truth:
         down, up = (1 - self.loss_percent(each, window) / 100 for each in DIRECTIONS)
         return 100 * (1 - down * up)
 
+    def load_start_ms(self, direction: str, after_ms: float) -> float:
+        """When the first load bytes after this moment were delivered."""
+        counts = self._columns[f"{direction}_bytes"]
+        index = bisect.bisect_right(counts, counts[self._index(after_ms)])
+        return self._start_ms + index * self._step_ms
+
     def cut(self) -> Window:
         flags = self._columns["cut"]
         first = flags.index(1)
@@ -80,4 +84,4 @@ class Truth:
 
     def lateness_ms(self) -> float:
         """The 99th percentile of how late the forwarder was, which shows an overloaded machine."""
-        return percentile(self._columns["late_us"], 99) / 1000
+        return percentile(self._columns["down_late_us"] + self._columns["up_late_us"], 99) / 1000

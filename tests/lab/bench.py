@@ -1,0 +1,149 @@
+# Copyright 2026 The Lagsight authors
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Runs Lagsight, and iperf3 with irtt, on a rig. Everything that they print is kept in a folder."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import time
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from rig import NO_CAPABILITIES, Host, LabError, Link, Rig
+from truth import Window
+
+Json = dict[str, Any]
+
+PORT = 8443
+IPERF_PORT = 5201
+IRTT_PORT = 2112
+RUN_TIMEOUT_S = 300
+USER_LOCATION = "50.94,6.96"
+CITIES = (("Frankfurt", "50.11,8.68"), ("Hamburg", "53.55,9.99"), ("Munich", "48.14,11.58"))
+
+
+@dataclass(frozen=True)
+class Programs:
+    cli: Path
+    server: Path
+    forwarder: Path
+
+    @staticmethod
+    def under(build: Path) -> Programs:
+        paths = ("src/cli/lagsight-cli", "src/server/lagsight-server", "tests/lab/forwarder")
+        return Programs(*(build.resolve() / path for path in paths))
+
+
+class Run:
+    """One kept result of the command line."""
+
+    def __init__(self, folder: Path, name: str) -> None:
+        self.result: Json = json.loads((folder / f"{name}.json").read_text())
+        self.exit_status = int((folder / f"{name}.status").read_text())
+        self.warnings: list[str] = [each["code"] for each in self.result["warnings"]]
+        started = datetime.fromisoformat(self.result["started"].replace("Z", "+00:00"))
+        self._started_ms = started.timestamp() * 1000
+
+    def get(self, path: str) -> Any:
+        """The value at a dotted path, or None when a step of it is null."""
+        value: Any = self.result
+        for key in path.split("."):
+            value = None if value is None else value[key]
+        return value
+
+    def window(self, span: Json | None) -> Window:
+        if span is None or span["start_ms"] is None or span["end_ms"] is None:
+            raise LabError(f"the run is {self.result['status']}: {self.result['error']}")
+        return Window(self._started_ms + span["start_ms"], self._started_ms + span["end_ms"])
+
+
+class Bench(Rig):
+    def __init__(self, programs: Programs, link: Link | None, folder: Path) -> None:
+        super().__init__(programs.forwarder, link, folder / "link.log")
+        self.folder = folder
+        self.unprivileged = False
+        self.client_prefix: list[str] = []
+        self._programs = programs
+        self._address: str | None = None
+
+    def drop_privileges(self) -> None:
+        """Makes both ends ordinary users of hosts that default to BBR, if the kernel allows it."""
+        self.unprivileged = True
+        settings = Path("/proc/sys/net/ipv4")
+        if "bbr" in (settings / "tcp_allowed_congestion_control").read_text().split():
+            for host in (self.client, self.servers):
+                host.shell(f"echo bbr >{settings / 'tcp_congestion_control'}")
+
+    def _command(self, program: Path) -> list[object]:
+        folders = (f"XDG_{kind}_HOME={self.folder / 'home'}" for kind in ("CACHE", "CONFIG", "DATA"))
+        return [*(NO_CAPABILITIES if self.unprivileged else ()), "env", *folders, program]
+
+    def _open(self, name: str) -> Any:
+        return self.enter_context((self.folder / name).open("w"))
+
+    def _serve(self) -> str:
+        """Starts a server at every address, the first as their coordinator."""
+        commands = [
+            [
+                *self._command(self._programs.server),
+                f"--state-dir={self.folder / 'home' / city}",
+                f"--listen={self.server_host(number)}:{PORT}",
+                f"--public-host={self.server_host(number)}:{PORT}",
+                f"--location={location}", f"--city={city}", "--country=DE",
+            ]
+            for number, (city, location) in enumerate(CITIES[: self.n_servers], 1)
+        ]
+        lines = [self.servers.run(*command, "--describe") for command in commands]
+        coordinator = json.loads(lines[0])
+        fleet = self.folder / "home" / "fleet"
+        fleet.write_text("".join(lines))
+
+        log = self._open("servers.log")
+        for number, command in reversed(list(enumerate(commands, 1))):
+            role = f"--fleet={fleet}" if number == 1 else f"--trust={coordinator['public_key']}"
+            self.servers.start(*command, role, stdout=log, stderr=log)
+            self.servers.await_listener(self.server_host(number), PORT)
+        return str(coordinator["address"])
+
+    def begin(self, name: str, *arguments: str) -> subprocess.Popen[str]:
+        """Starts the command line. The servers start with the first call."""
+        self._address = self._address or self._serve()
+        return self.client.start(
+            *self.client_prefix, *self._command(self._programs.cli), *arguments,
+            "--json", "--no-save", f"--server={self._address}", f"--location={USER_LOCATION}",
+            stdout=self._open(f"{name}.json"), stderr=self._open(f"{name}.log"),
+        )
+
+    def finish(self, name: str, process: subprocess.Popen[str]) -> Run:
+        (self.folder / f"{name}.status").write_text(f"{process.wait(RUN_TIMEOUT_S)}\n")
+        return Run(self.folder, name)
+
+    def measure(self, name: str, *arguments: str) -> Run:
+        return self.finish(name, self.begin(name, *arguments))
+
+    def start_iperf(self, host: Host, *arguments: str, **options: Any) -> subprocess.Popen[str]:
+        self.servers.start("iperf3", "--server", "--one-off", stdout=subprocess.DEVNULL,
+                           stderr=subprocess.DEVNULL)
+        self.servers.await_listener("*", IPERF_PORT)
+        return host.start("iperf3", "--client", self.server_ip(), "--json", *arguments, **options)
+
+    def run_iperf(self, direction: str, *arguments: str) -> None:
+        """Four streams. Keeps iperf3's report, and when it began."""
+        reverse = ["--reverse"] if direction == "down" else []
+        output = self._open(f"iperf-{direction}.json")
+        client = self.start_iperf(self.client, "--parallel=4", *reverse, *arguments, stdout=output)
+        (self.folder / f"iperf-{direction}.start").write_text(f"{time.time() * 1000}\n")
+        client.wait(RUN_TIMEOUT_S)
+
+    def start_irtt(self, seconds: float) -> subprocess.Popen[str]:
+        """Sends probes of the size of ours, twenty a second."""
+        address = f"{self.server_host()}:{IRTT_PORT}"
+        self.servers.start("irtt", "server", "-b", address, stdout=subprocess.DEVNULL)
+        self.servers.await_listener(self.server_host(), IRTT_PORT)
+        return self.client.start(
+            "irtt", "client", "-Q", "-i", "50ms", "-l", "64", "-d", f"{seconds}s",
+            "-o", self.folder / "irtt.json", address,
+        )

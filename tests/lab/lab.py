@@ -1,0 +1,107 @@
+# Copyright 2026 The Lagsight authors
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Measures links whose true state is known, and compares. docs/accuracy.md has the method."""
+
+from __future__ import annotations
+
+import argparse
+import shutil
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from fnmatch import fnmatch
+from pathlib import Path
+
+import accuracy
+import scenarios
+from bench import Bench, Programs
+from checks import Check, Kept, Row
+from rig import SKIP_STATUS, LabError, enter_or_skip
+
+ROWS = (*accuracy.ROWS, *scenarios.ROWS)
+MARKS = {True: "ok", False: "MISS", None: ""}
+
+# What a run that went wrong leads to: a missing file, key or figure, or no end.
+FAILURES = (LabError, OSError, LookupError, TypeError, ValueError, subprocess.TimeoutExpired)
+
+
+def judge(row: Row, folder: Path) -> list[Check]:
+    kept = Kept(folder, row.link)
+    checks = [check for each in row.judges for check in each(kept)]
+    if row.link is not None:
+        checks.append(Check("forwarder's lateness p99 ms", f"{kept.truth.lateness_ms():.2f}", "", None))
+    return checks
+
+
+def run_row(row: Row, programs: Programs | None, folder: Path) -> bool | None:
+    """Prints the row's checks. Returns whether they hold, or None for a skip."""
+    missing = [tool for tool in row.tools if shutil.which(tool) is None]
+    if missing:
+        print(f"{row.name}: skipped, not installed: {', '.join(missing)}\n", flush=True)
+        return None
+
+    try:
+        if programs is not None:
+            shutil.rmtree(folder, ignore_errors=True)
+            (folder / "home").mkdir(parents=True)
+            with Bench(programs, row.link, folder) as bench:
+                row.perform(bench)
+            shutil.rmtree(folder / "home")
+        checks = judge(row, folder)
+    except FAILURES as error:
+        checks = [Check("ran", f"{type(error).__name__}: {error}", "a result", False)]
+
+    lines = (f"  {MARKS[c.holds]:4} {c.name:38} {c.measured:>12}   {c.expected}" for c in checks)
+    print("\n".join((row.name, *map(str.rstrip, lines), "")), flush=True)
+    return all(check.holds is not False for check in checks)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", default=["*"], help="names or patterns, as in 'clean.*'")
+    parser.add_argument("--list", action="store_true", help="name the rows and run nothing")
+    parser.add_argument("--build", type=Path, default=Path("_build"), help="the build folder")
+    parser.add_argument("--jobs", type=int, default=4, help="rows side by side (default 4)")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep results and logs here")
+    parser.add_argument("--judge", action="store_true", help="only judge what --keep holds")
+    arguments = parser.parse_args()
+    for pattern in arguments.rows:
+        if not any(fnmatch(row.name, pattern) for row in ROWS):
+            parser.error(f"no row matches {pattern}; see --list")
+    if arguments.jobs < 1:
+        parser.error("--jobs must be 1 or more")
+    if arguments.judge and arguments.keep is None:
+        parser.error("--judge needs --keep")
+    return arguments
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    rows = [row for row in ROWS if any(fnmatch(row.name, each) for each in arguments.rows)]
+    if arguments.list:
+        print("\n".join(row.name for row in rows))
+        return 0
+
+    programs = None if arguments.judge else Programs.under(arguments.build)
+    if programs is not None:
+        enter_or_skip()
+        rows.sort(key=lambda row: -row.seconds)
+
+    outcomes: dict[str, bool | None] = {}
+    with tempfile.TemporaryDirectory(prefix="lagsight-lab-") as scratch:
+        root = (arguments.keep or Path(scratch)).resolve()
+        for alone in (False, True):
+            group = [row for row in rows if row.alone == alone]
+            with ThreadPoolExecutor(1 if alone or programs is None else arguments.jobs) as pool:
+                held = pool.map(lambda row: run_row(row, programs, root / row.name), group)
+                outcomes.update(zip((row.name for row in group), held))
+
+    missed = [name for name, holds in outcomes.items() if holds is False]
+    n_held = sum(holds is True for holds in outcomes.values())
+    print(f"{n_held} of {len(rows)} rows hold. Missed: {', '.join(missed) or 'none'}")
+    return 1 if missed else 0 if n_held else SKIP_STATUS
+
+
+if __name__ == "__main__":
+    sys.exit(main())
