@@ -37,3 +37,4 @@ if build_app
     endif
   endforeach
 endif
+subdir('cli')

@@ -52,11 +52,8 @@ lag_history_close (LagHistory *self)
 static gboolean
 fail_not_found (gint64 id, GError **error)
 {
-  if (id == 0)
-    g_set_error_literal (error, LAG_ERROR, LAG_ERROR_NOT_FOUND, "The history is empty");
-  else
-    g_set_error (error, LAG_ERROR, LAG_ERROR_NOT_FOUND, "The history has no run %" G_GINT64_FORMAT,
-                 id);
+  g_set_error (error, LAG_ERROR, LAG_ERROR_NOT_FOUND, "The history has no run %" G_GINT64_FORMAT,
+               id);
 
   return FALSE;
 }
@@ -305,6 +302,23 @@ lag_history_list (LagHistory *self, GError **error)
   return read_rows (select, read_summary, summary_free, error);
 }
 
+gboolean
+lag_history_find_last (LagHistory *self, gint64 *id, GError **error)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  g_autoptr (sqlite3_stmt) row =
+      lag_database_prepare (self->db, error, "SELECT max(id) FROM runs", "");
+
+  if (row == NULL || !lag_database_step (row, error))
+    return FALSE;
+
+  *id = sqlite3_column_int64 (row, 0);
+  if (*id == 0)
+    g_set_error_literal (error, LAG_ERROR, LAG_ERROR_NOT_FOUND, "The history is empty");
+
+  return *id != 0;
+}
+
 /* Both readers take a row of a document and a label. */
 static gpointer
 read_document (sqlite3_stmt *row, GError **error)
@@ -332,11 +346,9 @@ static gpointer
 read_run (LagHistory *self, gint64 id, gpointer (*read) (sqlite3_stmt *, GError **), GError **error)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-  sqlite3_stmt *select =
-      lag_database_prepare (self->db, error,
-                            "SELECT json, label FROM runs JOIN documents ON run = id"
-                            " WHERE id = coalesce(nullif(?, 0), (SELECT max(id) FROM runs))",
-                            "i", id);
+  sqlite3_stmt *select = lag_database_prepare (
+      self->db, error, "SELECT json, label FROM runs JOIN documents ON run = id WHERE id = ?", "i",
+      id);
   g_autoptr (GPtrArray) found = read_rows (select, read, NULL, error);
 
   if (found == NULL || (found->len == 0 && !fail_not_found (id, error)))

@@ -30,7 +30,9 @@ gboolean lag_history_save (LagHistory *self,
 /* LagSummary, newest first. */
 GPtrArray *lag_history_list (LagHistory *self, GError **error);
 
-/* The id 0 stands for the newest run. */
+/* The id of the newest run. */
+gboolean lag_history_find_last (LagHistory *self, gint64 *id, GError **error);
+
 char *lag_history_dup_document (LagHistory *self, gint64 id, GError **error);
 LagRecording *lag_history_load (LagHistory *self, gint64 id, GError **error);
 

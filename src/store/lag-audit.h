@@ -1,0 +1,27 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include "wire/lag-verify.h"
+
+G_BEGIN_DECLS
+
+/* What a saved result's signatures prove. It needs no network. */
+typedef struct
+{
+  LagRecording *recording;
+  GArray *servers;      /* LagVerification, parallel to the recording's. */
+  GPtrArray *sentences; /* Translated: who signed, and which figures that covers. */
+} LagAudit;
+
+/* `trusted_keys` is a NULL-terminated list in hex, or NULL to accept any signer. Fails as
+ * lag_document_read() does, and with LAG_ERROR_SIGNATURE when a figure or a signed sample was
+ * edited, when someone else signed, or when nothing is signed. */
+LagAudit *
+lag_audit_new (const char *document, gsize length, const char *const *trusted_keys, GError **error);
+void lag_audit_free (LagAudit *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (LagAudit, lag_audit_free)
+
+G_END_DECLS
