@@ -16,6 +16,7 @@
 
 struct _LagDemo
 {
+  const LagDemoProfile *profile;
   LagRelay *relay;
   LagServer *coordinator;
   GPtrArray *members;
@@ -124,7 +125,7 @@ start_coordinator (LagDemo *self, GError **error)
 
 /* Appends the member's line to @fleet. */
 static gboolean
-start_member (LagDemo *self, const Site *site, double last_mile_ms, GString *fleet, GError **error)
+start_member (LagDemo *self, const Site *site, GString *fleet, GError **error)
 {
   double route_km = lag_place_distance_km (&user, &site->place) * site->detour;
   g_autoptr (LagServerConfig) config = new_config (error);
@@ -136,7 +137,8 @@ start_member (LagDemo *self, const Site *site, double last_mile_ms, GString *fle
                             config, "trust", lag_server_get_public_key (self->coordinator), error))
     return FALSE;
 
-  route = lag_relay_add_route (self->relay, last_mile_ms + 2 * route_km / SIGNAL_KM_PER_MS, error);
+  route = lag_relay_add_route (
+      self->relay, self->profile->last_mile_ms + 2 * route_km / SIGNAL_KM_PER_MS, error);
   if (route == NULL)
     return FALSE;
 
@@ -164,13 +166,14 @@ lag_demo_start (const LagDemoProfile *profile, GError **error)
 
   lag_lane_init (&down, profile->down_mbps, profile->down_buffer_ms);
   lag_lane_init (&up, profile->up_mbps, profile->up_buffer_ms);
+  self->profile = profile;
   self->members = g_ptr_array_new_with_free_func ((GDestroyNotify) lag_server_free);
   self->relay = lag_relay_new (&down, &up, error);
   if (self->relay == NULL || !start_coordinator (self, error))
     return NULL;
 
   for (gsize i = 0; i < G_N_ELEMENTS (sites); i++)
-    if (!start_member (self, &sites[i], profile->last_mile_ms, fleet, error))
+    if (!start_member (self, &sites[i], fleet, error))
       return NULL;
 
   if (!lag_server_set_fleet (self->coordinator, fleet->str, error))
@@ -191,14 +194,22 @@ lag_demo_stop (LagDemo *self)
   g_free (self);
 }
 
-const char *
-lag_demo_get_address (const LagDemo *self)
+void
+lag_demo_aim (const LagDemo *self, LagOptions *options)
 {
-  return self->address;
-}
+  g_free (options->server);
+  options->server = g_strdup (self->address);
+  options->simulated = TRUE;
+  options->place = user;
+  options->ip_version = 0;
+  g_clear_pointer (&options->network, g_free);
+  g_clear_pointer (&options->origin, g_free);
+  g_clear_pointer (&options->access_token, g_free);
+  g_clear_pointer (&options->ca_file, g_free);
+  g_clear_pointer (&options->geoip_file, g_free);
+  g_clear_pointer (&options->interface, g_free);
 
-const LagPlace *
-lag_demo_get_place (const LagDemo *self)
-{
-  return &user;
+  options->line.line_mbps[LAG_DOWN] = self->profile->down_mbps;
+  options->line.line_mbps[LAG_UP] = self->profile->up_mbps;
+  options->line.line_remembered = FALSE;
 }

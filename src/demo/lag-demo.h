@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "measure/lag-place.h"
+#include "client/lag-options.h"
 
 G_BEGIN_DECLS
 
@@ -38,12 +38,9 @@ LagDemo *lag_demo_start (const LagDemoProfile *profile, GError **error);
 /* Drops every connection and frees the demo, without waiting for the queue to drain. */
 void lag_demo_stop (LagDemo *self);
 
-/* The coordinator's `host:port#PIN`, which the client takes like any other server's address. */
-const char *lag_demo_get_address (const LagDemo *self);
-
-/* Where the simulated user is. The servers' delays follow from it, so a run must use this place
- * whatever location the real user has set. */
-const LagPlace *lag_demo_get_place (const LagDemo *self);
+/* Points a run at the demo: its coordinator, the simulated user's place and the line's speeds. What
+ * describes the real connection or a real network is cleared. */
+void lag_demo_aim (const LagDemo *self, LagOptions *options);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (LagDemo, lag_demo_stop)
 

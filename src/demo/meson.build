@@ -5,7 +5,7 @@ demo_sources = files(
   'lag-relay.c',
 )
 
-demo_deps = [server_dep]
+demo_deps = [client_dep, server_dep]
 demo_dep = declare_dependency(
   link_with: static_library('lag-demo', demo_sources, dependencies: demo_deps),
   dependencies: demo_deps,
