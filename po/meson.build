@@ -1,0 +1,5 @@
+i18n.gettext(meson.project_name(),
+  preset: 'glib',
+  args: ['--add-comments=Translators', '--no-location', '--no-wrap',
+         '--copyright-holder=The Lagsight authors'],
+)

@@ -1,0 +1,92 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include "charts/lag-canvas.h"
+
+G_BEGIN_DECLS
+
+/* Values over time, apart from any scale or surface. */
+
+/* A longer silence between pings was not measured. */
+#define LAG_TRACK_PING_GAP_MS 2500.0
+
+typedef struct
+{
+  double start_ms;
+  double end_ms;
+} LagSpan;
+
+/* One ping, bucket, roll-up or run. */
+typedef struct
+{
+  double time_ms;
+  LagSpan span; /* The time that it speaks for. */
+  double value; /* NAN when nothing was answered. */
+  double low;
+  double high;
+  gboolean lost; /* Some or all of it. */
+} LagDatum;
+
+typedef struct
+{
+  char *title;
+  LagPen pen;
+  GArray *data;     /* LagDatum, in order of time. */
+  double gap_ms;    /* The line breaks at a longer gap. */
+  gboolean pings;   /* Silence in it means something: lost, or not measured. */
+  gboolean steps;   /* Each value holds over its span. */
+  gboolean dotted;  /* Each datum is marked. */
+  gboolean derived; /* Worked out from another track, and not described by itself. */
+  double idle_ms; /* The line turns gold, orange and red by multiples of this, unless it is NAN. */
+} LagTrack;
+
+LagTrack *lag_track_new (const char *title, LagPen pen);
+void lag_track_free (LagTrack *self);
+
+/* A value over a span. NAN adds nothing. */
+void lag_track_add (LagTrack *self, double start_ms, double end_ms, double value);
+
+/* Adds the roll-ups and pings that touch `span`, shift_ms later. LAG_ROLE_NONE takes every role.
+ * The pings are of the kind that the test's figures come from. */
+void lag_track_add_trace (LagTrack *self,
+                          const LagTrace *trace,
+                          LagTest test,
+                          LagRole role,
+                          LagSpan span,
+                          double shift_ms);
+
+/* Adds the rate of all transfers in one direction, likewise. */
+void lag_track_add_rates (LagTrack *self,
+                          const LagRecording *recording,
+                          LagDirection direction,
+                          LagSpan span,
+                          double shift_ms);
+
+/* Adds the rate of one transfer. */
+void lag_track_add_buckets (LagTrack *self, const LagTransfer *transfer, LagSpan span);
+
+/* At most one datum for each resolution_ms: the median, with the range around it. */
+GArray *lag_track_reduce (const LagTrack *self, double resolution_ms);
+
+/* The datum nearest to a time, or NULL when none is within reach_ms of it. */
+const LagDatum *lag_track_find (const LagTrack *self, double time_ms, double reach_ms);
+
+/* How high a scale has to reach. A rare value far above the rest is left off it. */
+double lag_track_get_ceiling (const LagTrack *self);
+
+/* Sorts the silence within `range` of an array of tracks into the LagSpan where pings were lost and
+ * those where nothing was measured. What `lost` holds already counts as lost. */
+void lag_track_find_silence (GPtrArray *tracks, LagSpan range, GArray *lost, GArray *unmeasured);
+
+/* 0 up to 1.5 times idle, then 1 (gold), 2 from 2.25 times (orange) and 3 from 3 times (red). */
+#define LAG_N_LEVELS 4
+
+guint lag_level_find (double rtt_ms, double idle_ms);
+double lag_level_get_factor (guint level);
+LagPen lag_level_get_pen (guint level);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (LagTrack, lag_track_free)
+
+G_END_DECLS
