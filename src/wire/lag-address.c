@@ -232,6 +232,12 @@ lag_address_dup_authority (const LagAddress *self)
   return g_strdup_printf ("%s:%u", self->host, self->port);
 }
 
+static void
+append_path (GString *text, const char *path)
+{
+  g_string_append (text, *path == '/' && g_str_has_suffix (text->str, "/") ? path + 1 : path);
+}
+
 char *
 lag_address_dup_url (const LagAddress *self, const char *path)
 {
@@ -244,9 +250,22 @@ lag_address_dup_url (const LagAddress *self, const char *path)
 
   g_string_prepend (url, self->tls ? "https://" : "http://");
   g_string_append (url, self->path);
-  g_string_append (url, *path == '/' && url->str[url->len - 1] == '/' ? path + 1 : path);
+  append_path (url, path);
 
   return g_string_free (url, FALSE);
+}
+
+GUri *
+lag_address_dup_uri (const LagAddress *self, const char *path)
+{
+  g_autoptr (GString) target = g_string_new (self->path);
+  const char *query;
+
+  append_path (target, path);
+  query = cut_at (target->str, '?');
+
+  return g_uri_build (G_URI_FLAGS_ENCODED, self->tls ? "https" : "http", NULL, self->host,
+                      self->port, target->str, query, NULL);
 }
 
 char *

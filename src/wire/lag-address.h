@@ -38,6 +38,9 @@ char *lag_address_dup_authority (const LagAddress *self);
 /* A URL without the pin. `path` is appended to the address's own, and may be empty. */
 char *lag_address_dup_url (const LagAddress *self, const char *path);
 
+/* The same as a GUri, whose path and query stay escaped. `path` may have a query. Never NULL. */
+GUri *lag_address_dup_uri (const LagAddress *self, const char *path);
+
 /* Reads a pin in either case, with or without colons between the bytes. `text` may be NULL. */
 gboolean lag_pin_parse (const char *text, char pin[LAG_PIN_SIZE]);
 

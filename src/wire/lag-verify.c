@@ -99,13 +99,13 @@ match_pings (Check *check, const GArray *signed_pings)
   return FALSE;
 }
 
-/* The client leaves out the last bucket of an upload that ended part of the way through it. */
+/* The client leaves out the buckets after it stopped sending. When that was is its own word. */
 static gboolean
 is_same_upload (const LagTransfer *transfer, const LagSignedUpload *upload)
 {
   const GArray *buckets = transfer->bucket_bytes;
 
-  return buckets->len <= upload->buckets->len && buckets->len + 1 >= upload->buckets->len &&
+  return buckets->len <= upload->buckets->len &&
          (upload->verified || transfer->verified != LAG_MAYBE_YES) &&
          memcmp (buckets->data, upload->buckets->data, buckets->len * sizeof (guint64)) == 0;
 }

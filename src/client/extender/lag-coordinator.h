@@ -3,8 +3,7 @@
 
 #pragma once
 
-#include "client/lag-network.h"
-#include "wire/lag-address.h"
+#include "client/extender/lag-listing.h"
 
 G_BEGIN_DECLS
 
@@ -22,5 +21,9 @@ LagNetwork *lag_coordinator_new (LagContext *context,
                                  const char *origin,
                                  const char *access_token,
                                  gboolean thrifty);
+
+/* What list() chooses from, whatever the test. It is valid until the next call of either. */
+const LagListing *
+lag_coordinator_fetch_listing (LagCoordinator *self, GCancellable *cancellable, GError **error);
 
 G_END_DECLS

@@ -80,3 +80,14 @@ lag_deadline_explain (LagDeadline *self, const char *host, GError **error)
   g_set_error (error, LAG_ERROR, LAG_ERROR_TIMEOUT, "%s did not answer within %u s", host,
                (self->timeout_ms + 999) / 1000);
 }
+
+void
+lag_deadline_sleep (int duration_ms, GCancellable *cancellable)
+{
+  GPollFD fd;
+  gboolean watched = g_cancellable_make_pollfd (cancellable, &fd);
+
+  g_poll (&fd, watched ? 1 : 0, duration_ms);
+  if (watched)
+    g_cancellable_release_fd (cancellable);
+}

@@ -23,6 +23,9 @@ gboolean lag_deadline_has_passed (LagDeadline *self);
 /* If the time was up, replaces the cancellation in `*error` by LAG_ERROR_TIMEOUT naming `host`. */
 void lag_deadline_explain (LagDeadline *self, const char *host, GError **error);
 
+/* Blocks for a while, or until `cancellable`, which may be NULL, fires. */
+void lag_deadline_sleep (int duration_ms, GCancellable *cancellable);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (LagDeadline, lag_deadline_free)
 
 G_END_DECLS

@@ -1,0 +1,40 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include "client/extender/lag-listing.h"
+
+G_BEGIN_DECLS
+
+/* Calls to a coordinator's routes, with the guest token that they need. A wait that the
+ * coordinator has asked for is obeyed without asking again. Calls block, on any thread. */
+typedef struct _LagOperator LagOperator;
+
+LagOperator *lag_operator_new (LagContext *context,
+                               const LagAddress *address,
+                               const char *access_token,
+                               gboolean keep_on_disk);
+LagOperator *lag_operator_ref (LagOperator *self);
+void lag_operator_unref (LagOperator *self);
+
+LagListing *lag_operator_list (LagOperator *self, GCancellable *cancellable, GError **error);
+void lag_operator_locate (LagOperator *self, LagVisitor *visitor, GCancellable *cancellable);
+
+/* Spends one track on up to 12 ids. Returns a LagTicket, or NULL, for each. */
+GPtrArray *lag_operator_track (LagOperator *self,
+                               const char *const *ids,
+                               GCancellable *cancellable,
+                               GError **error);
+
+/* Another ticket for one extender: a reissue of `last` if there is one and the coordinator still
+ * grants it, and otherwise from a new track. */
+LagTicket *lag_operator_renew (LagOperator *self,
+                               const char *id,
+                               const LagTicket *last,
+                               GCancellable *cancellable,
+                               GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (LagOperator, lag_operator_unref)
+
+G_END_DECLS
