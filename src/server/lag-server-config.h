@@ -7,6 +7,8 @@
 
 G_BEGIN_DECLS
 
+#define LAG_SERVER_MAX_BULK_THREADS 16
+
 /* Limits. A source is an IPv4 /24 or an IPv6 /48. A budget of 0 is no budget. */
 typedef struct
 {
@@ -43,23 +45,26 @@ typedef struct
 typedef struct
 {
   char *listen;         /* "ADDR:PORT" or ":PORT"; port 0 takes a free one. Default ":8443". */
+  char *udp_listen;     /* Where UDP probes arrive, if not at the same place. */
   char *metrics_listen; /* The private listener for /healthz and /metrics. */
   char *public_host;    /* "HOST:PORT" as clients reach this server. */
   char *state_dir;      /* With NULL, identity, certificate and budgets live in memory. */
   char *tls_cert;
   char *tls_key;
-  char *geoip;
   char *fleet;
   char *access_token_file;
+  GStrv geoip;     /* MaxMind DB files. */
   GStrv trust;     /* Public keys of other coordinators, in hex. */
   GStrv unlimited; /* Prefixes exempt from the limits per source. */
   GStrv allow;     /* When set, the only prefixes that are served. */
   GStrv origins;   /* When set, the only origins that are admitted. */
   GStrv proxies;   /* Prefixes of the proxies whose X-Forwarded-For is believed. */
 
-  gboolean plain_http; /* No TLS, because a proxy in front ends it. */
-  gboolean udp;        /* Whether UDP probes are answered. Default TRUE. */
-  gboolean quiet;      /* Log nothing. Default TRUE; the program turns it off. */
+  gboolean plain_http;     /* No TLS, because a proxy in front ends it. */
+  gboolean udp;            /* Whether UDP probes are answered. Default TRUE. */
+  gboolean coordinator;    /* Whether the coordinator's routes are served. Default TRUE. */
+  gboolean sample_uploads; /* Check one message in 16. The default without AES instructions. */
+  gboolean quiet;          /* Log nothing. Default TRUE; the program turns it off. */
 
   LagPlace place;
   LagPlace visitor_place; /* When located, what /my-ip-info says about every visitor. */
@@ -81,6 +86,23 @@ void lag_server_config_free (LagServerConfig *self);
  * the key. */
 gboolean
 lag_server_config_set (LagServerConfig *self, const char *key, const char *value, GError **error);
+
+/* Sets the keys of a configuration file. Errors name the file, the line and the key. A relative
+ * path in it counts from the file's own folder. */
+gboolean lag_server_config_load (LagServerConfig *self, const char *path, GError **error);
+
+/* Checks the keys that depend on each other. */
+gboolean lag_server_config_check (const LagServerConfig *self, GError **error);
+
+typedef struct
+{
+  const char *name;
+  const char *argument; /* What to call its value in the help; NULL for true or false. */
+  const char *help;
+} LagServerKey;
+
+/* Every key in turn, and then NULL. */
+const LagServerKey *lag_server_config_get_key (guint index);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (LagServerConfig, lag_server_config_free)
 

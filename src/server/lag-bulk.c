@@ -1,0 +1,219 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "server/lag-bulk.h"
+
+#include <math.h>
+
+#include "server/lag-bulk-stream.h"
+
+/* A shorter span is mostly scheduling noise, and a longer one includes time without a load. */
+#define MIN_CPU_SPAN_US (200 * LAG_US_PER_MS)
+#define MAX_CPU_SPAN_US G_TIME_SPAN_SECOND
+
+typedef struct
+{
+  LagReactor *reactor;
+  GQueue streams;
+  gint64 cpu_us;
+} Worker;
+
+struct _LagBulk
+{
+  LagServer *server;
+  Worker workers[LAG_SERVER_MAX_BULK_THREADS];
+  guint n_workers;
+  guint next_worker;
+
+  gint64 control_cpu_us;
+  gint64 cpu_read_us;
+  double cpu_share;
+};
+
+typedef struct
+{
+  Worker *worker;
+  LagServerTransfer *transfer;
+  LagStreamOrder order;
+} Job;
+
+LagBulk *
+lag_bulk_new (LagServer *server, GError **error)
+{
+  LagBulk *self = g_new0 (LagBulk, 1);
+  guint wanted = server->config->bulk_threads;
+
+  self->server = server;
+  wanted = MIN (wanted > 0 ? wanted : g_get_num_processors (), LAG_SERVER_MAX_BULK_THREADS);
+  for (; self->n_workers < wanted; self->n_workers++)
+    if ((self->workers[self->n_workers].reactor = lag_reactor_new ("lag-bulk", error)) == NULL)
+      {
+        lag_bulk_free (self);
+        return NULL;
+      }
+
+  return self;
+}
+
+gboolean
+lag_bulk_start (LagBulk *self, GError **error)
+{
+  for (guint i = 0; i < self->n_workers; i++)
+    if (!lag_reactor_start (self->workers[i].reactor, error))
+      return FALSE;
+
+  return TRUE;
+}
+
+void
+lag_bulk_stop (LagBulk *self)
+{
+  for (guint i = 0; i < self->n_workers; i++)
+    lag_reactor_stop (self->workers[i].reactor);
+}
+
+gboolean
+lag_bulk_run_tasks (LagBulk *self)
+{
+  gboolean any = FALSE;
+
+  for (guint i = 0; i < self->n_workers; i++)
+    any |= lag_reactor_run_tasks (self->workers[i].reactor);
+
+  return any;
+}
+
+void
+lag_bulk_free (LagBulk *self)
+{
+  for (guint i = 0; i < self->n_workers; i++)
+    {
+      g_assert (self->workers[i].streams.length == 0);
+      lag_reactor_free (self->workers[i].reactor);
+    }
+
+  g_free (self);
+}
+
+static void
+post_job (Worker *worker, LagTaskFunc run, LagServerTransfer *transfer, const LagStreamOrder *order)
+{
+  Job *job = g_new0 (Job, 1);
+
+  job->worker = worker;
+  job->transfer = lag_server_transfer_ref (transfer);
+  if (order != NULL)
+    job->order = *order;
+  lag_reactor_post (worker->reactor, run, job);
+}
+
+static void
+add_stream_cb (gpointer data)
+{
+  g_autofree Job *job = data;
+  LagBulkStream common = {
+    .transfer = job->transfer,
+    .index = job->order.index,
+    .reactor = job->worker->reactor,
+    .siblings = &job->worker->streams,
+  };
+
+  if (job->order.is_upload)
+    lag_bulk_upload_start (&common, &job->order);
+  else
+    lag_bulk_download_start (&common, &job->order);
+}
+
+void
+lag_bulk_add_stream (LagBulk *self, LagServerTransfer *transfer, const LagStreamOrder *order)
+{
+  guint chosen = self->next_worker;
+
+  self->next_worker = (chosen + 1) % self->n_workers;
+  transfer->workers |= 1U << chosen;
+  post_job (&self->workers[chosen], add_stream_cb, transfer, order);
+}
+
+static void
+follow_stage_cb (gpointer data)
+{
+  g_autofree Job *job = data;
+
+  for (GList *link = job->worker->streams.head; link != NULL;)
+    {
+      LagBulkStream *stream = link->data;
+
+      link = link->next;
+      if (stream->transfer == job->transfer)
+        stream->follow_stage (stream);
+    }
+
+  lag_server_transfer_unref (job->transfer);
+}
+
+void
+lag_bulk_announce_stage (LagBulk *self, LagServerTransfer *transfer)
+{
+  for (guint i = 0; i < self->n_workers; i++)
+    if ((transfer->workers & 1U << i) != 0)
+      post_job (&self->workers[i], follow_stage_cb, transfer, NULL);
+}
+
+static gint64
+read_cpu_since (const LagReactor *reactor, gint64 *last_us)
+{
+  gint64 before_us = *last_us;
+
+  *last_us = lag_reactor_get_cpu_us (reactor);
+
+  return *last_us - before_us;
+}
+
+double
+lag_bulk_get_cpu_share (LagBulk *self, gint64 now_us)
+{
+  gint64 span_us = now_us - self->cpu_read_us;
+  gint64 busiest_us;
+
+  if (span_us < MIN_CPU_SPAN_US)
+    return self->cpu_share;
+
+  busiest_us = read_cpu_since (self->server->control, &self->control_cpu_us);
+  for (guint i = 0; i < self->n_workers; i++)
+    {
+      gint64 used_us = read_cpu_since (self->workers[i].reactor, &self->workers[i].cpu_us);
+
+      busiest_us = MAX (busiest_us, used_us);
+    }
+
+  self->cpu_read_us = now_us;
+  self->cpu_share = span_us > MAX_CPU_SPAN_US
+                        ? (double) NAN
+                        : CLAMP ((double) busiest_us / (double) span_us, 0, 1);
+
+  return self->cpu_share;
+}
+
+void
+lag_bulk_stream_open (LagBulkStream *self, LagPeer *peer, LagTaskFunc ready)
+{
+  self->peer = peer;
+  self->link.data = self;
+  g_queue_push_tail_link (self->siblings, &self->link);
+
+  lag_peer_set_bulk (peer);
+  lag_peer_flush (peer);
+  lag_peer_attach (peer, self->reactor, ready, self);
+}
+
+LagPeer *
+lag_bulk_stream_close (LagBulkStream *self, gboolean reusable)
+{
+  g_queue_unlink (self->siblings, &self->link);
+  lag_server_transfer_close_stream (self->transfer, self->index, reusable);
+  g_clear_pointer (&self->transfer, lag_server_transfer_unref);
+
+  return g_steal_pointer (&self->peer);
+}

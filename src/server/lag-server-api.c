@@ -1,0 +1,482 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "server/lag-server-api.h"
+
+#include "measure/lag-json.h"
+#include "server/lag-server-socket.h"
+#include "server/lag-ticket-book.h"
+#include "wire/lag-encoding.h"
+#include "wire/lag-jws.h"
+
+#define GUEST_LIFE_S (24 * 60 * 60)
+#define MAX_TRACK_SIZE 12
+#define COORDINATE_DECIMALS 4
+
+/* One request. A route writes the members of its reply and returns NULL, or returns why it refuses.
+ */
+typedef struct
+{
+  LagServer *server;
+  LagInbound *request;
+  LagJsonWriter *json;
+  const LagRoster *roster;
+  gint64 now_ms;
+  guint refusal_status;
+} Call;
+
+static const char *
+refuse (Call *call, guint status, const char *why)
+{
+  call->refusal_status = status;
+
+  return why;
+}
+
+static void
+put_time (Call *call, const char *name, gint64 unix_s)
+{
+  g_autoptr (GDateTime) time = g_date_time_new_from_unix_utc (unix_s);
+  g_autofree char *text = g_date_time_format_iso8601 (time);
+
+  lag_json_put_string (call->json, name, text);
+}
+
+static void
+put_text (Call *call, const char *name, const char *text)
+{
+  if (text[0] != '\0')
+    lag_json_put_string (call->json, name, text);
+}
+
+static void
+put_country (Call *call, const char *name, const LagPlace *place)
+{
+  g_autofree char *code = g_ascii_strdown (place->country, -1);
+
+  put_text (call, name, code);
+}
+
+static void
+put_address (Call *call, const char *name, GInetAddress *address)
+{
+  g_autofree char *text = g_inet_address_to_string (address);
+
+  lag_json_put_string (call->json, name, text);
+}
+
+static const char *
+serve_ip_info (Call *call)
+{
+  GInetAddress *address = call->request->peer->address;
+  LagPlace place = call->server->config->visitor_place;
+  g_autofree char *organisation = NULL;
+  guint32 asn = lag_geoip_lookup_asn (call->server->geoip, address, &organisation);
+  LagJsonWriter *json = call->json;
+
+  lag_json_put_boolean (json, "connected_to_network", FALSE);
+  lag_json_begin_object (json, "info");
+  put_address (call, "ip", address);
+
+  if (asn != 0)
+    {
+      lag_json_begin_object (json, "asn");
+      lag_json_put_int (json, "number", asn);
+      lag_json_put_string (json, "organization", organisation != NULL ? organisation : "");
+      lag_json_end_object (json);
+    }
+
+  if (place.located || lag_geoip_lookup_place (call->server->geoip, address, &place))
+    {
+      lag_json_begin_object (json, "location");
+      lag_json_begin_object (json, "coordinates");
+      lag_json_put_number (json, "lat", place.latitude_deg, COORDINATE_DECIMALS);
+      lag_json_put_number (json, "lon", place.longitude_deg, COORDINATE_DECIMALS);
+      lag_json_end_object (json);
+      put_text (call, "city", place.city);
+      lag_json_begin_object (json, "country");
+      put_country (call, "code", &place);
+      lag_json_end_object (json);
+      lag_json_end_object (json);
+    }
+
+  lag_json_end_object (json);
+
+  return NULL;
+}
+
+char *
+lag_server_api_digest_access_token (const LagKey *key, const char *token)
+{
+  /* Signing keeps the digest from being guessed at offline, and a comparison of two digests from
+   * telling anything about the token. */
+  g_autofree char *statement = g_strconcat ("lagsight access token ", token, NULL);
+  guint8 signature[LAG_SIGNATURE_SIZE];
+
+  lag_key_sign (key, statement, strlen (statement), signature);
+
+  return g_compute_checksum_for_data (G_CHECKSUM_SHA256, signature, sizeof signature);
+}
+
+static const char *
+get_bearer (const Call *call)
+{
+  static const char scheme[] = "Bearer ";
+  const char *value = lag_inbound_get_header (call->request, "Authorization");
+
+  if (value == NULL || g_ascii_strncasecmp (value, scheme, strlen (scheme)) != 0)
+    return "";
+
+  value += strlen (scheme);
+
+  return value + strspn (value, " ");
+}
+
+static gboolean
+has_access_token (const Call *call)
+{
+  g_autofree char *digest =
+      lag_server_api_digest_access_token (call->server->key, get_bearer (call));
+
+  return g_str_equal (digest, call->server->access_digest);
+}
+
+static char *
+sign_guest (const Call *call, const char *client_id, gint64 now_s)
+{
+  g_autoptr (LagJsonWriter) json = lag_json_writer_new (FALSE);
+  g_autofree char *payload = NULL;
+
+  lag_json_begin_object (json, NULL);
+  lag_json_put_boolean (json, "lag_guest", TRUE);
+  lag_json_put_string (json, "client_id", client_id);
+  lag_json_put_int (json, "iat", now_s);
+  lag_json_put_int (json, "exp", now_s + GUEST_LIFE_S);
+  if (call->server->access_digest != NULL)
+    lag_json_put_string (json, "access", call->server->access_digest);
+  lag_json_end_object (json);
+  payload = lag_json_writer_steal (json);
+
+  return lag_jws_sign (call->server->key, LAG_JWS_TYPE_GUEST, payload);
+}
+
+/* A guest names the access token that it came in with, so changing that token ends every guest. */
+static gboolean
+is_guest (const Call *call)
+{
+  const char *access_digest = call->server->access_digest;
+  g_autoptr (JsonObject) claims =
+      lag_jws_verify (get_bearer (call), call->server->key, LAG_JWS_TYPE_GUEST, NULL);
+
+  return lag_json_get_number (claims, "exp") * 1000 > (double) call->now_ms &&
+         (access_digest == NULL ||
+          g_strcmp0 (lag_json_get_string (claims, "access"), access_digest) == 0);
+}
+
+static const char *
+serve_guest (Call *call)
+{
+  g_autofree char *client_id = g_uuid_string_random ();
+  g_autofree char *guest = NULL;
+  char network_id[LAG_UUID_SIZE];
+  gint64 now_s = call->now_ms / 1000;
+
+  if (call->server->access_digest != NULL && !has_access_token (call))
+    return refuse (call, SOUP_STATUS_UNAUTHORIZED, "This server needs its access token.\n");
+
+  guest = sign_guest (call, client_id, now_s);
+  lag_roster_derive_id (lag_key_get_hex (call->server->key), network_id);
+  lag_json_put_string (call->json, "by_client_jwt", guest);
+  lag_json_put_string (call->json, "network_id", network_id);
+  lag_json_put_string (call->json, "client_id", client_id);
+  put_time (call, "expires_at", now_s + GUEST_LIFE_S);
+
+  return NULL;
+}
+
+static void
+put_member (Call *call, const LagRosterEntry *entry)
+{
+  const LagAddress *address = entry->member->address;
+  g_autofree char *host = address->tls && address->path[0] == '\0' && !address->has_scheme
+                              ? lag_address_dup_authority (address)
+                              : lag_address_dup_url (address, "");
+
+  lag_json_put_string (call->json, "extender_id", entry->id);
+  lag_json_put_string (call->json, "host", host);
+  put_text (call, "pin", address->pin);
+}
+
+static void
+put_member_location (Call *call, const LagRosterEntry *entry)
+{
+  LagPlace place = entry->member->place;
+
+  if (!place.located && (entry->address == NULL ||
+                         !lag_geoip_lookup_place (call->server->geoip, entry->address, &place)))
+    return;
+
+  lag_json_begin_object (call->json, "location");
+  lag_json_put_number (call->json, "latitude", place.latitude_deg, COORDINATE_DECIMALS);
+  lag_json_put_number (call->json, "longitude", place.longitude_deg, COORDINATE_DECIMALS);
+  put_country (call, "country_code",
+               entry->member->place.country[0] ? &entry->member->place : &place);
+  put_text (call, "city", entry->member->place.city[0] ? entry->member->place.city : place.city);
+  lag_json_end_object (call->json);
+}
+
+static void
+put_members (Call *call, const char *name, gboolean healthy)
+{
+  g_autoptr (GPtrArray) sample = lag_roster_sample (call->roster, healthy);
+  LagJsonWriter *json = call->json;
+
+  lag_json_begin_array (json, name);
+  for (guint i = 0; i < sample->len; i++)
+    {
+      const LagRosterEntry *entry = sample->pdata[i];
+
+      lag_json_begin_object (json, NULL);
+      put_member (call, entry);
+      lag_json_put_string (json, "public_key", entry->member->public_key);
+      lag_json_begin_array (json, "ips");
+      if (entry->address != NULL)
+        put_address (call, NULL, entry->address);
+      lag_json_end_array (json);
+      put_member_location (call, entry);
+      lag_json_end_object (json);
+    }
+  lag_json_end_array (json);
+}
+
+static const char *
+serve_members (Call *call)
+{
+  put_members (call, "extenders", TRUE);
+  lag_json_begin_object (call->json, "lagsight");
+  lag_json_put_int (call->json, "version", LAG_WIRE_VERSION);
+  put_members (call, "unhealthy", FALSE);
+  lag_json_end_object (call->json);
+
+  return NULL;
+}
+
+typedef struct
+{
+  const LagRosterEntry *entry;
+  gint64 position;
+} Place;
+
+static void
+put_tickets (Call *call, const char *track_id, const Place *places, guint n_places)
+{
+  guint life_ms = call->server->config->times.ticket_ms;
+  g_autofree char *new_id = g_uuid_string_random ();
+
+  lag_json_put_string (call->json, "track_id", track_id != NULL ? track_id : new_id);
+  put_time (call, "expires_at", (call->now_ms + life_ms) / 1000);
+
+  lag_json_begin_array (call->json, "tickets");
+  for (guint i = 0; i < n_places; i++)
+    {
+      g_autofree char *ticket = lag_server_ticket_issue (
+          call->server->key, places[i].entry->member->public_key, call->now_ms, life_ms);
+
+      lag_json_begin_object (call->json, NULL);
+      put_member (call, places[i].entry);
+      lag_json_put_int (call->json, "position", places[i].position);
+      lag_json_put_string (call->json, "ticket", ticket);
+      lag_json_end_object (call->json);
+    }
+  lag_json_end_array (call->json);
+}
+
+static void
+put_unavailable (Call *call)
+{
+  lag_json_begin_object (call->json, "error");
+  lag_json_put_string (call->json, "code", "unavailable");
+  lag_json_put_string (call->json, "message", "None of these servers is available.");
+  lag_json_put_int (call->json, "retry_after_ms", 0);
+  lag_json_end_object (call->json);
+}
+
+static gboolean
+can_add (const Place *places, guint n_places, const LagRosterEntry *entry)
+{
+  for (guint i = 0; i < n_places; i++)
+    if (places[i].entry == entry)
+      return FALSE;
+
+  return entry != NULL && lag_roster_entry_is_healthy (entry);
+}
+
+static const char *
+serve_track (Call *call)
+{
+  gsize size;
+  const char *text = g_bytes_get_data (call->request->body, &size);
+  g_autoptr (JsonObject) body =
+      size > 0 ? lag_json_parse_object (text, size, LAG_INBOUND_MAX_BODY, NULL) : NULL;
+  JsonArray *wanted = lag_json_get_array (body, "extenders");
+  const char *track_id = lag_json_get_string (body, "track_id");
+  Place places[MAX_TRACK_SIZE];
+  guint n_places = 0;
+
+  if (lag_json_length (wanted) == 0 || lag_json_length (wanted) > MAX_TRACK_SIZE)
+    return refuse (call, SOUP_STATUS_BAD_REQUEST,
+                   "The body must be JSON with 1 to 12 extenders.\n");
+  if (track_id != NULL && !g_uuid_string_is_valid (track_id))
+    return refuse (call, SOUP_STATUS_BAD_REQUEST, "track_id is not a UUID.\n");
+
+  for (guint i = 0; i < lag_json_length (wanted); i++)
+    {
+      JsonObject *item = lag_json_object_at (wanted, i);
+      const char *id = lag_json_get_string (item, "extender_id");
+      Place place = { NULL, i };
+
+      if (id == NULL)
+        return refuse (call, SOUP_STATUS_BAD_REQUEST, "An extender has no extender_id.\n");
+      if (track_id != NULL &&
+          !lag_json_get_int (item, "position", 0, MAX_TRACK_SIZE - 1, &place.position))
+        return refuse (call, SOUP_STATUS_BAD_REQUEST, "A reissue needs a position from 0 to 11.\n");
+
+      place.entry = lag_roster_find (call->roster, id);
+      if (can_add (places, n_places, place.entry))
+        places[n_places++] = place;
+    }
+
+  if (n_places > 0)
+    put_tickets (call, track_id, places, n_places);
+  else
+    put_unavailable (call);
+
+  return NULL;
+}
+
+/* Where the client found this server, which is right through any NAT or port forward. */
+static LagAddress *
+dup_requested_address (const LagInbound *request)
+{
+  const char *host = lag_inbound_get_header (request, "Host");
+  gboolean tls = request->peer->proxied || !request->peer->server->config->plain_http;
+  g_autofree char *url = NULL;
+  LagAddress *address;
+
+  if (host == NULL || strpbrk (host, "/?#@") != NULL)
+    return NULL;
+
+  url = g_strconcat (tls ? "https://" : "http://", host, NULL);
+  address = lag_address_parse (url, NULL);
+  if (address != NULL)
+    {
+      /* It is handed out without a scheme, and so takes the one that the client used. */
+      address->tls = TRUE;
+      address->has_scheme = FALSE;
+    }
+
+  return address;
+}
+
+/* A server without a fleet is a fleet of one. */
+static LagRoster *
+create_own_roster (LagServer *server, const LagInbound *request)
+{
+  const char *public_host = server->config->public_host;
+  g_autoptr (GPtrArray) members = g_ptr_array_new_with_free_func ((GDestroyNotify) lag_member_free);
+  g_autoptr (LagAddress) address =
+      public_host != NULL ? lag_address_parse (public_host, NULL) : dup_requested_address (request);
+  g_autoptr (GInetAddress) local = NULL;
+  LagRosterEntry *entry;
+  LagRoster *roster;
+
+  if (address == NULL)
+    return NULL;
+
+  if (server->credentials != NULL && address->pin[0] == '\0')
+    g_strlcpy (address->pin, server->credentials->pin, sizeof address->pin);
+  g_ptr_array_add (members, lag_member_new (address, server->key, &server->config->place));
+  roster = lag_roster_new (members, NULL);
+
+  entry = lag_roster_get (roster, 0);
+  local = lag_server_socket_dup_local_address (lag_peer_get_fd (request->peer));
+  if (entry->address == NULL && local != NULL && !request->peer->proxied &&
+      !g_inet_address_get_is_site_local (local))
+    entry->address = g_steal_pointer (&local);
+
+  return roster;
+}
+
+static const struct Route
+{
+  const char *path;
+  const char *method;
+  const char *(*serve) (Call *call);
+  gboolean for_guests;
+} routes[] = {
+  { "/my-ip-info", "GET", serve_ip_info, FALSE },
+  { "/lag/session", "POST", serve_guest, FALSE },
+  { "/lag/extenders", "GET", serve_members, TRUE },
+  { "/lag/track", "POST", serve_track, TRUE },
+};
+
+static const struct Route *
+find_route (const char *path)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS (routes); i++)
+    if (g_str_equal (path, routes[i].path))
+      return &routes[i];
+
+  return NULL;
+}
+
+const char *
+lag_server_api_get_method (const char *path)
+{
+  const struct Route *route = find_route (path);
+
+  return route != NULL ? route->method : NULL;
+}
+
+static const char *
+run_route (Call *call, const struct Route *route)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&call->server->lock);
+  g_autoptr (LagRoster) own = NULL;
+
+  if (!route->for_guests)
+    return route->serve (call);
+  if (!is_guest (call))
+    return refuse (call, SOUP_STATUS_UNAUTHORIZED, "The guest token is missing or not valid.\n");
+
+  call->roster = call->server->roster;
+  if (call->roster == NULL)
+    call->roster = own = create_own_roster (call->server, call->request);
+  if (call->roster == NULL)
+    return refuse (call, SOUP_STATUS_BAD_REQUEST, "The Host header is missing or not valid.\n");
+
+  return route->serve (call);
+}
+
+void
+lag_server_api_serve (LagServer *server, LagInbound *request)
+{
+  g_autoptr (LagJsonWriter) json = lag_json_writer_new (FALSE);
+  Call call = { server, request, json, .now_ms = g_get_real_time () / LAG_US_PER_MS };
+  g_autofree char *body = NULL;
+  const char *refusal;
+
+  lag_json_begin_object (json, NULL);
+  refusal = run_route (&call, find_route (request->path));
+  if (refusal != NULL)
+    {
+      lag_inbound_reply (request, call.refusal_status, "text/plain; charset=utf-8", refusal);
+      return;
+    }
+
+  lag_json_end_object (json);
+  body = lag_json_writer_steal (json);
+  lag_inbound_reply (request, SOUP_STATUS_OK, "application/json", body);
+}
