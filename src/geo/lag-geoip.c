@@ -228,13 +228,18 @@ lag_geoip_add_file (LagGeoip *self, const char *path, GError **error)
   return file != NULL;
 }
 
-void
-lag_geoip_add_installed (LagGeoip *self)
+LagGeoip *
+lag_geoip_open_all (const char *first_path)
 {
   g_auto (GStrv) paths = lag_geoip_find_installed ();
+  LagGeoip *self = lag_geoip_new ();
 
+  if (first_path != NULL)
+    lag_geoip_add_file (self, first_path, NULL);
   for (guint i = 0; paths[i] != NULL; i++)
     lag_geoip_add_file (self, paths[i], NULL);
+
+  return self;
 }
 
 gboolean

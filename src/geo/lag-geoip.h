@@ -35,8 +35,9 @@ void lag_geoip_free (LagGeoip *self);
  * damaged or holds neither coordinates nor ASNs. The set stays usable. */
 gboolean lag_geoip_add_file (LagGeoip *self, const char *path, GError **error);
 
-/* Adds what lag_geoip_find_installed() lists, passing over files that cannot be used. */
-void lag_geoip_add_installed (LagGeoip *self);
+/* A set of `first_path`, which may be NULL, and then what lag_geoip_find_installed() lists. Files
+ * that cannot be used are passed over. */
+LagGeoip *lag_geoip_open_all (const char *first_path);
 
 /* Returns FALSE, and leaves `place` alone, unless a file has coordinates for the address. A
  * record without a city is normal. Both the nested and the flat record layout are read. */

@@ -65,13 +65,12 @@ test_installed_files_work_together (void)
   g_autofree char *asn = save ("GeoLite2-ASN.mmdb", 127, MMDB_ASN, FALSE);
   g_autofree char *useless = save ("GeoLite2-Country.mmdb", 127, "{'country_code': <'NO'>}", FALSE);
   g_autoptr (GInetAddress) address = g_inet_address_new_loopback (G_SOCKET_FAMILY_IPV4);
-  g_autoptr (LagGeoip) geoip = lag_geoip_new ();
+  g_autoptr (LagGeoip) geoip = lag_geoip_open_all ("/nonexistent");
   g_autoptr (GError) error = NULL;
   g_autofree char *organisation = NULL;
   LagGeoipInfo info;
   LagPlace place = { 0 };
 
-  lag_geoip_add_installed (geoip);
   g_assert_true (lag_geoip_lookup_place (geoip, address, &place));
   g_assert_cmpuint (lag_geoip_lookup_asn (geoip, address, &organisation), ==, 64500);
   g_assert_cmpstr (organisation, ==, "Example Net");

@@ -1,0 +1,18 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+/* Names what stands between the user and a server, when it is not the server that failed. */
+
+/* Whether a body begins like HTML. */
+gboolean lag_blame_is_page (gconstpointer data, gsize size);
+
+/* Sets LAG_ERROR_CAPTIVE_PORTAL for a page that came in place of an answer from `host`. */
+void lag_blame_portal (const char *host, GError **error);
+
+G_END_DECLS

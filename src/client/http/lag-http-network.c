@@ -1,0 +1,321 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "client/http/lag-http-network-private.h"
+
+#include <math.h>
+
+#include "client/http/lag-blame-private.h"
+#include "client/http/lag-http-endpoint-private.h"
+#include "client/http/lag-public-list-private.h"
+#include "client/http/lag-http-refusal-private.h"
+#include "client/http/lag-saved-networks.h"
+#include "client/transport/lag-deadline.h"
+#include "geo/lag-cities.h"
+#include "geo/lag-geoip.h"
+
+/* About half of the listed servers are dead, and some of those are silent, so every run waits this
+ * long. It is enough for the four round trips to the far side of the world. */
+#define LISTED_CHECK_MS 3000
+
+/* It runs beside the fetching and checking of the list, and ends no later. */
+#define FIRST_CHOICE_CHECK_MS (LAG_PUBLIC_LIST_TIMEOUT_MS + LISTED_CHECK_MS)
+
+struct _LagHttpNetwork
+{
+  LagNetwork parent_instance;
+
+  LagContext *context;
+  char *name;
+  char *origin;        /* For the public servers. */
+  LagHttpServer *only; /* NULL for the public servers. */
+  GPtrArray *checks;   /* Check: the last list(), best first. */
+};
+
+typedef struct
+{
+  LagContext *context;
+  LagHttpServer *server;
+  gboolean preferred;
+  LagDeadline *deadline;
+  GThread *thread;
+  GSocketAddress *remote;
+  double rtt_ms;
+  GError *error; /* NULL for a healthy server. */
+} Check;
+
+G_DEFINE_FINAL_TYPE (LagHttpNetwork, lag_http_network, LAG_TYPE_NETWORK)
+
+static void
+check_free (gpointer data)
+{
+  Check *check = data;
+
+  lag_http_server_unref (check->server);
+  g_clear_object (&check->remote);
+  g_clear_error (&check->error);
+  g_free (check);
+}
+
+static gpointer
+check_thread (gpointer data)
+{
+  Check *check = data;
+  const char *host = lag_http_server_get_host (check->server);
+  g_autoptr (LagDeadline) deadline = g_steal_pointer (&check->deadline);
+  g_autoptr (LagConnection) connection = NULL;
+
+  if (!lag_http_refusal_check_remembered (check->server->id, host, &check->error))
+    return NULL;
+
+  connection = lag_http_server_greet (check->server, check->context, NULL, &check->rtt_ms,
+                                      lag_deadline_get_cancellable (deadline), &check->error);
+  if (connection != NULL)
+    check->remote =
+        g_socket_get_remote_address (lag_connection_get_socket (connection), &check->error);
+
+  lag_deadline_explain (deadline, host, &check->error);
+  lag_http_refusal_remember (check->server->id, check->server->thrifty, check->error);
+
+  return NULL;
+}
+
+static void
+begin_check (LagHttpNetwork *self,
+             LagHttpServer *server,
+             gboolean preferred,
+             GCancellable *cancellable)
+{
+  Check *check = g_new (Check, 1);
+
+  *check = (Check){
+    .context = self->context,
+    .server = lag_http_server_ref (server),
+    .preferred = preferred,
+    .deadline = lag_deadline_new (self->context,
+                                  preferred ? FIRST_CHOICE_CHECK_MS : LISTED_CHECK_MS, cancellable),
+    .rtt_ms = INFINITY,
+  };
+  check->thread = g_thread_new ("lag-http-check", check_thread, check);
+  g_ptr_array_add (self->checks, check);
+}
+
+static void
+begin_public_checks (LagHttpNetwork *self, GCancellable *cancellable, GError **list_error)
+{
+  g_autoptr (LagHttpServer) cloudflare = lag_public_list_dup_cloudflare (self->origin);
+  g_autoptr (GPtrArray) listed = NULL;
+
+  /* Cloudflare answers from one nearby site, which is no use for a test of near and far. */
+  if (cloudflare != NULL && lag_context_get_options (self->context)->test != LAG_TEST_WORLD)
+    begin_check (self, cloudflare, TRUE, cancellable);
+
+  listed = lag_public_list_load (self->context, self->origin, cancellable, list_error);
+  for (guint i = 0; listed != NULL && i < listed->len; i++)
+    begin_check (self, listed->pdata[i], FALSE, cancellable);
+}
+
+static int
+compare_checks_cb (gconstpointer a, gconstpointer b)
+{
+  const Check *left = *(Check *const *) a;
+  const Check *right = *(Check *const *) b;
+
+  if (left->preferred != right->preferred)
+    return right->preferred - left->preferred;
+
+  return (left->rtt_ms > right->rtt_ms) - (left->rtt_ms < right->rtt_ms);
+}
+
+/* The name goes first: an operator knows where a server stands better than a database does. */
+static LagCandidate *
+make_candidate (const Check *check, const LagGeoip *geoip)
+{
+  const LagHttpServer *server = check->server;
+  LagCandidate *candidate = lag_candidate_new (server->id, lag_http_server_get_host (server));
+  GInetAddress *address = g_inet_socket_address_get_address (G_INET_SOCKET_ADDRESS (check->remote));
+  gboolean anycast = server->kind == LAG_HTTP_CLOUDFLARE;
+
+  candidate->plain_http = TRUE;
+  candidate->preferred = check->preferred;
+  candidate->rtt_ms = check->rtt_ms;
+  if (!anycast &&
+      (server->name == NULL || !lag_cities_find_in_text (server->name, &candidate->place)))
+    lag_geoip_lookup_place (geoip, address, &candidate->place);
+
+  return candidate;
+}
+
+/* With no server left, the cause lies near the user if most of them share it. */
+static GError *
+explain_no_servers (LagHttpNetwork *self, const GError *list_error)
+{
+  guint counts[LAG_N_ERRORS] = { 0 };
+
+  for (guint i = 0; i < self->checks->len; i++)
+    {
+      const Check *check = self->checks->pdata[i];
+      GError *cause = NULL;
+
+      if (check->preferred || ++counts[lag_error_get_code (check->error)] > self->checks->len / 2)
+        {
+          cause = g_error_copy (check->error);
+          return cause;
+        }
+    }
+
+  if (list_error != NULL)
+    return g_error_copy (list_error);
+
+  return g_error_new (LAG_ERROR, LAG_ERROR_NO_SERVERS,
+                      "None of the %u listed LibreSpeed servers works", self->checks->len);
+}
+
+static GPtrArray *
+lag_http_network_list (LagNetwork *network, GCancellable *cancellable, GError **error)
+{
+  LagHttpNetwork *self = LAG_HTTP_NETWORK (network);
+  g_autoptr (GPtrArray) candidates =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) lag_candidate_free);
+  g_autoptr (LagGeoip) geoip =
+      lag_geoip_open_all (lag_context_get_options (self->context)->geoip_file);
+  g_autoptr (GError) list_error = NULL;
+
+  g_ptr_array_set_size (self->checks, 0);
+  if (self->only != NULL)
+    begin_check (self, self->only, TRUE, cancellable);
+  else
+    begin_public_checks (self, cancellable, &list_error);
+
+  for (guint i = 0; i < self->checks->len; i++)
+    g_thread_join (((Check *) self->checks->pdata[i])->thread);
+  if (g_cancellable_set_error_if_cancelled (cancellable, error))
+    return NULL;
+
+  g_ptr_array_sort (self->checks, compare_checks_cb);
+  for (guint i = 0; i < self->checks->len; i++)
+    if (((Check *) self->checks->pdata[i])->error == NULL)
+      g_ptr_array_add (candidates, make_candidate (self->checks->pdata[i], geoip));
+
+  if (candidates->len > 0)
+    return g_steal_pointer (&candidates);
+
+  g_propagate_error (error, explain_no_servers (self, list_error));
+  return NULL;
+}
+
+/* A NULL id matches the best. */
+static LagHttpServer *
+find_healthy (LagHttpNetwork *self, const char *id)
+{
+  for (guint i = 0; i < self->checks->len; i++)
+    {
+      const Check *check = self->checks->pdata[i];
+
+      if (check->error == NULL && (id == NULL || g_str_equal (id, check->server->id)))
+        return check->server;
+    }
+
+  return NULL;
+}
+
+static void
+lag_http_network_locate (LagNetwork *network, LagVisitor *visitor, GCancellable *cancellable)
+{
+  LagHttpNetwork *self = LAG_HTTP_NETWORK (network);
+  LagHttpServer *server = find_healthy (self, NULL);
+
+  if (server != NULL)
+    visitor->address = lag_http_server_ask_address (server, self->context, cancellable);
+}
+
+static GPtrArray *
+lag_http_network_reserve (LagNetwork *network,
+                          GPtrArray *candidates,
+                          GCancellable *cancellable,
+                          GError **error)
+{
+  LagHttpNetwork *self = LAG_HTTP_NETWORK (network);
+  GPtrArray *endpoints = g_ptr_array_new_with_free_func (g_object_unref);
+
+  for (guint i = 0; i < candidates->len; i++)
+    {
+      const LagCandidate *candidate = candidates->pdata[i];
+
+      g_ptr_array_add (endpoints,
+                       lag_http_endpoint_new (self->context, find_healthy (self, candidate->id)));
+    }
+
+  return endpoints;
+}
+
+static const char *
+lag_http_network_get_name (LagNetwork *network)
+{
+  return LAG_HTTP_NETWORK (network)->name;
+}
+
+static gboolean
+lag_http_network_is_thrifty (LagNetwork *network)
+{
+  LagHttpNetwork *self = LAG_HTTP_NETWORK (network);
+
+  return self->only == NULL || self->only->thrifty;
+}
+
+static void
+lag_http_network_finalize (GObject *object)
+{
+  LagHttpNetwork *self = LAG_HTTP_NETWORK (object);
+
+  g_ptr_array_unref (self->checks);
+  g_clear_pointer (&self->only, lag_http_server_unref);
+  g_free (self->origin);
+  g_free (self->name);
+  lag_context_unref (self->context);
+
+  G_OBJECT_CLASS (lag_http_network_parent_class)->finalize (object);
+}
+
+static void
+lag_http_network_class_init (LagHttpNetworkClass *klass)
+{
+  LagNetworkClass *network_class = LAG_NETWORK_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->finalize = lag_http_network_finalize;
+  network_class->get_name = lag_http_network_get_name;
+  network_class->is_thrifty = lag_http_network_is_thrifty;
+  network_class->list = lag_http_network_list;
+  network_class->locate = lag_http_network_locate;
+  network_class->reserve = lag_http_network_reserve;
+}
+
+static void
+lag_http_network_init (LagHttpNetwork *self)
+{
+  self->checks = g_ptr_array_new_with_free_func (check_free);
+}
+
+LagNetwork *
+lag_http_network_new (LagContext *context, const char *name, LagHttpServer *server)
+{
+  LagHttpNetwork *self = g_object_new (LAG_TYPE_HTTP_NETWORK, NULL);
+
+  self->context = lag_context_ref (context);
+  self->name = g_strdup (name);
+  self->only = server != NULL ? lag_http_server_ref (server) : NULL;
+
+  return LAG_NETWORK (self);
+}
+
+LagNetwork *
+lag_http_network_new_public (LagContext *context, const char *origin)
+{
+  LagNetwork *network = lag_http_network_new (context, LAG_NETWORK_PUBLIC, NULL);
+
+  LAG_HTTP_NETWORK (network)->origin = g_strdup (origin);
+
+  return network;
+}

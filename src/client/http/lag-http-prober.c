@@ -1,0 +1,386 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "client/http/lag-http-prober-private.h"
+
+#include <math.h>
+
+#include "client/http/lag-http-refusal-private.h"
+#include "client/transport/lag-deadline.h"
+
+/* HTTP/1.1 carries one request at a time, so keeping to a schedule takes several connections:
+ * enough at first for this long a round trip, and more whenever all of them are busy. */
+#define EXPECTED_RTT_MS 400
+#define MAX_LINES 16
+#define MAX_OUTAGE_DIALS 8
+#define REDIAL_PAUSE_MS 250
+
+#define HOUSEKEEPING_MS 250
+#define ONE_SHOT_MS 1000
+
+struct _LagHttpProber
+{
+  LagHttpSession *session;
+  LagRole role;
+  GSource *timer;
+  guint interval_ms; /* Atomic. The rest belongs to the ping loop. */
+
+  GPtrArray *lines; /* Line, the longest unused first. */
+  guint n_dialling;
+  guint n_wanted;
+  double next_probe_ms;
+  double next_dial_ms;
+
+  /* When probes were due and had no connection to go on. They are forgotten if the server proves
+   * to be there, and count as lost if it does not. */
+  GArray *unsent_ms;
+  gboolean unreachable;
+};
+
+typedef struct
+{
+  LagHttpProber *prober;
+  LagConnection *connection; /* NULL when the dial failed. */
+  GSource *readable;
+  LagHttpReply reply;
+  double warmed_ms; /* NAN unless its only request so far was the untimed first one. */
+  double sent_ms;   /* NAN while it is free. */
+} Line;
+
+static void
+line_free (gpointer data)
+{
+  Line *line = data;
+
+  if (line->readable != NULL)
+    g_source_destroy (line->readable);
+  g_clear_pointer (&line->readable, g_source_unref);
+  g_clear_pointer (&line->connection, lag_connection_free);
+  lag_http_reply_clear (&line->reply);
+  g_free (line);
+}
+
+static void
+prober_clear (gpointer data)
+{
+  LagHttpProber *self = data;
+
+  g_ptr_array_unref (self->lines);
+  g_array_unref (self->unsent_ms);
+  g_source_unref (self->timer);
+  lag_http_session_unref (self->session);
+}
+
+void
+lag_http_prober_unref (LagHttpProber *self)
+{
+  g_atomic_rc_box_release_full (self, prober_clear);
+}
+
+static double
+now_ms (LagHttpProber *self)
+{
+  return lag_context_now_ms (self->session->context);
+}
+
+static void
+emit_ping (LagHttpProber *self, double sent_ms, double rtt_ms)
+{
+  const LagPing ping = {
+    .sent_ms = sent_ms,
+    .rtt_ms = rtt_ms,
+    .stamp_ms = NAN,
+    .kind = LAG_PING_HTTP,
+    .fate = (guint8) (isnan (rtt_ms) ? LAG_FATE_LOST : LAG_FATE_ANSWERED),
+    .role = (guint8) self->role,
+    .session = self->session->number,
+  };
+
+  lag_http_session_emit (self->session, (LagEvent){ .kind = LAG_EVENT_PING, .ping = ping });
+}
+
+static void
+lose_unsent (LagHttpProber *self, double until_ms)
+{
+  while (self->unsent_ms->len > 0 && g_array_index (self->unsent_ms, double, 0) <= until_ms)
+    {
+      emit_ping (self, g_array_index (self->unsent_ms, double, 0), NAN);
+      g_array_remove_index (self->unsent_ms, 0);
+      self->unreachable = TRUE;
+    }
+}
+
+static void
+note_sign_of_life (LagHttpProber *self)
+{
+  if (self->unreachable)
+    lose_unsent (self, INFINITY);
+
+  g_array_set_size (self->unsent_ms, 0);
+  self->unreachable = FALSE;
+}
+
+static void dial_more (LagHttpProber *self);
+
+static void
+drop_line (Line *line, const GError *error)
+{
+  LagHttpProber *self = line->prober;
+
+  if (lag_http_refusal_matches (error))
+    lag_http_session_fail (self->session, error);
+  else if (!isnan (line->sent_ms) && lag_error_get_code (error) != LAG_ERROR_DROPPED)
+    emit_ping (self, line->sent_ms, NAN);
+  else if (!isnan (line->sent_ms))
+    g_array_append_val (self->unsent_ms, line->sent_ms); /* It crossed with a routine close. */
+
+  if (now_ms (self) - line->warmed_ms < ONE_SHOT_MS)
+    g_atomic_int_set (&self->session->one_shot, TRUE);
+
+  g_ptr_array_remove (self->lines, line);
+}
+
+static gboolean
+readable_cb (GObject *stream, gpointer data)
+{
+  Line *line = data;
+  LagHttpProber *self = line->prober;
+  const LagHttpServer *server = self->session->server;
+  g_autoptr (GError) error = NULL;
+  double rtt_ms;
+
+  if (lag_http_reply_read (&line->reply, self->session->context, server, line->connection, NULL,
+                           &error) &&
+      !isnan (line->sent_ms) &&
+      lag_http_reply_time_ping (&line->reply, server, line->sent_ms, &rtt_ms, &error))
+    {
+      note_sign_of_life (self);
+      emit_ping (self, line->sent_ms, rtt_ms);
+      lag_http_reply_clear (&line->reply);
+      line->sent_ms = line->warmed_ms = NAN;
+    }
+  else if (!g_error_matches (error, G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK))
+    {
+      drop_line (line, error);
+      dial_more (self);
+    }
+
+  return G_SOURCE_CONTINUE;
+}
+
+static gboolean
+dialled_cb (gpointer data)
+{
+  Line *line = data;
+  LagHttpProber *self = line->prober;
+
+  self->n_dialling--;
+  if (line->connection == NULL || self->lines->len >= MAX_LINES ||
+      g_cancellable_is_cancelled (self->session->cancellable))
+    {
+      self->unreachable |= line->connection == NULL && self->lines->len == 0;
+      self->next_dial_ms = now_ms (self) + REDIAL_PAUSE_MS;
+      line_free (line);
+    }
+  else
+    {
+      note_sign_of_life (self);
+      line->readable = lag_connection_watch (line->connection);
+      g_source_set_callback (line->readable, G_SOURCE_FUNC (readable_cb), line, NULL);
+      g_source_attach (line->readable, lag_context_get_ping_loop (self->session->context));
+      g_ptr_array_add (self->lines, line);
+    }
+
+  lag_http_prober_unref (self);
+  return G_SOURCE_REMOVE;
+}
+
+static Line *
+begin_line (LagHttpProber *self)
+{
+  Line *line = g_new (Line, 1);
+
+  *line = (Line){ .prober = g_atomic_rc_box_acquire (self), .warmed_ms = NAN, .sent_ms = NAN };
+  self->n_dialling++;
+
+  return line;
+}
+
+static void
+hand_to_loop (Line *line)
+{
+  g_autoptr (LagContext) context = lag_context_ref (line->prober->session->context);
+  g_autoptr (GSource) idle = g_idle_source_new ();
+
+  g_source_set_priority (idle, G_PRIORITY_DEFAULT);
+  g_source_set_callback (idle, dialled_cb, line, NULL);
+  g_source_attach (idle, lag_context_get_ping_loop (context));
+}
+
+/* A connection's first request is not timed, since it also pays for the server's setting up. With
+ * a server that answers only once, the most that can be left out is the handshake. */
+static gpointer
+dial_thread (gpointer data)
+{
+  Line *line = data;
+  LagHttpSession *session = line->prober->session;
+  LagDeadline *deadline =
+      lag_deadline_new (session->context, (guint) LAG_PING_TIMEOUT_MS * 2, session->cancellable);
+  GCancellable *cancellable = lag_deadline_get_cancellable (deadline);
+  g_autoptr (GError) error = NULL;
+
+  if (g_atomic_int_get (&session->one_shot))
+    line->connection = lag_http_session_dial (session, LAG_DIAL_PING, cancellable, &error);
+  else
+    {
+      line->connection = lag_http_server_greet (session->server, session->context, session->remote,
+                                                NULL, cancellable, &error);
+      line->warmed_ms = now_ms (line->prober);
+    }
+
+  if (lag_http_refusal_matches (error))
+    lag_http_session_fail (session, error);
+
+  lag_deadline_free (deadline);
+  hand_to_loop (line);
+
+  return NULL;
+}
+
+static void
+dial (LagHttpProber *self)
+{
+  if (now_ms (self) >= self->next_dial_ms &&
+      !g_cancellable_is_cancelled (self->session->cancellable))
+    g_thread_unref (g_thread_new ("lag-http-dial", dial_thread, begin_line (self)));
+}
+
+static void
+dial_more (LagHttpProber *self)
+{
+  guint interval_ms = (guint) g_atomic_int_get (&self->interval_ms);
+
+  if (interval_ms == 0)
+    return;
+
+  self->n_wanted = CLAMP (EXPECTED_RTT_MS / interval_ms + 1, self->n_wanted, MAX_LINES);
+  for (guint n = self->lines->len + self->n_dialling; n < (self->unreachable ? 1 : self->n_wanted);
+       n++)
+    dial (self);
+}
+
+static void
+probe (LagHttpProber *self)
+{
+  double due_ms = now_ms (self);
+
+  for (guint i = 0; i < self->lines->len; i++)
+    {
+      Line *line = self->lines->pdata[i];
+
+      if (!isnan (line->sent_ms))
+        continue;
+      if (lag_context_spend (self->session->context, LAG_HTTP_EXCHANGE_BYTES) <
+          LAG_HTTP_EXCHANGE_BYTES)
+        return;
+
+      g_ptr_array_add (self->lines, g_ptr_array_steal_index (self->lines, i));
+      line->sent_ms = now_ms (self);
+      if (!lag_http_server_send_ping (self->session->server, line->connection, NULL, NULL))
+        g_socket_shutdown (lag_connection_get_socket (line->connection), TRUE, TRUE, NULL);
+      return;
+    }
+
+  g_array_append_val (self->unsent_ms, due_ms);
+
+  /* A dial that is already waiting backs off, and would be slow to notice the end of an outage. */
+  if (self->unreachable && self->n_dialling < MAX_OUTAGE_DIALS)
+    dial (self);
+  else if (self->n_dialling == 0)
+    self->n_wanted = MIN (self->n_wanted + 1, MAX_LINES);
+}
+
+static void
+expire (LagHttpProber *self)
+{
+  double until_ms = now_ms (self) - LAG_PING_TIMEOUT_MS;
+
+  for (guint i = self->lines->len; i-- > 0;)
+    if (((Line *) self->lines->pdata[i])->sent_ms <= until_ms)
+      drop_line (self->lines->pdata[i], NULL);
+
+  lose_unsent (self, until_ms);
+}
+
+static gboolean
+timer_cb (gpointer data)
+{
+  LagHttpProber *self = data;
+  guint interval_ms = (guint) g_atomic_int_get (&self->interval_ms);
+  double wait_ms = HOUSEKEEPING_MS;
+
+  if (g_cancellable_is_cancelled (self->session->cancellable))
+    {
+      g_ptr_array_set_size (self->lines, 0);
+      return G_SOURCE_REMOVE;
+    }
+
+  expire (self);
+  if (interval_ms > 0 && now_ms (self) >= self->next_probe_ms)
+    {
+      /* After a pause or a suspend the schedule starts afresh; it never catches up. */
+      if (now_ms (self) > self->next_probe_ms + interval_ms / 2.0)
+        self->next_probe_ms = now_ms (self);
+      self->next_probe_ms += interval_ms;
+      probe (self);
+      dial_more (self);
+    }
+
+  if (interval_ms > 0)
+    wait_ms = CLAMP (self->next_probe_ms - now_ms (self), 0, wait_ms);
+  g_source_set_ready_time (self->timer, g_get_monotonic_time () + (gint64) (wait_ms * 1000));
+
+  return G_SOURCE_CONTINUE;
+}
+
+static gboolean
+dispatch_timer (GSource *source, GSourceFunc callback, gpointer user_data)
+{
+  return callback (user_data);
+}
+
+LagHttpProber *
+lag_http_prober_new (LagHttpSession *session, LagRole role, LagConnection *warm)
+{
+  static GSourceFuncs timer_funcs = { .dispatch = dispatch_timer };
+  LagHttpProber *self = g_atomic_rc_box_new0 (LagHttpProber);
+
+  self->session = lag_http_session_ref (session);
+  self->role = role;
+  self->lines = g_ptr_array_new_with_free_func (line_free);
+  self->unsent_ms = g_array_new (FALSE, FALSE, sizeof (double));
+  self->timer = g_source_new (&timer_funcs, sizeof (GSource));
+
+  if (warm != NULL)
+    {
+      Line *line = begin_line (self);
+
+      line->connection = warm;
+      hand_to_loop (line);
+    }
+
+  g_source_set_callback (self->timer, timer_cb, g_atomic_rc_box_acquire (self),
+                         (GDestroyNotify) lag_http_prober_unref);
+  g_source_attach (self->timer, lag_context_get_ping_loop (session->context));
+
+  return self;
+}
+
+void
+lag_http_prober_set_interval (LagHttpProber *self, guint interval_ms)
+{
+  g_atomic_int_set (&self->interval_ms, interval_ms);
+  g_source_set_ready_time (self->timer, 0);
+}

@@ -1,0 +1,60 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include "client/http/lag-http-server-private.h"
+#include "client/lag-endpoint.h"
+
+G_BEGIN_DECLS
+
+/* What the threads of a plain HTTP endpoint share from one open() to its end. */
+typedef struct
+{
+  LagContext *context;
+  LagHttpServer *server;
+  GCancellable *cancellable;       /* Fires when the endpoint is closed, or the session fails. */
+  GSocketAddress *remote;          /* Set before OPENED. Every connection goes there. */
+  LagConnection *first_connection; /* Likewise; the first prober takes it. */
+  guint8 number;
+  int one_shot; /* Atomic: the server closes a connection after one reply. */
+
+  /*< private >*/
+  GWeakRef endpoint;
+  GMutex lock;
+  GError *failure;
+  guint n_holds;
+} LagHttpSession;
+
+LagHttpSession *lag_http_session_new (LagEndpoint *endpoint,
+                                      LagContext *context,
+                                      LagHttpServer *server,
+                                      guint8 number);
+LagHttpSession *lag_http_session_ref (LagHttpSession *self);
+void lag_http_session_unref (LagHttpSession *self);
+
+/* Stamps the event if it has no time. Once the session is over, it sends only transfers' ends. */
+void lag_http_session_emit (LagHttpSession *self, LagEvent event);
+
+/* Ends the session without a word. */
+void lag_http_session_close (LagHttpSession *self);
+
+/* Ends it with CLOSED, after the ends of its transfers, and remembers a refusal. */
+void lag_http_session_fail (LagHttpSession *self, const GError *error);
+
+/* Why it failed, or NULL. */
+GError *lag_http_session_dup_failure (LagHttpSession *self);
+
+/* A running transfer holds back CLOSED. */
+void lag_http_session_hold (LagHttpSession *self);
+void lag_http_session_release (LagHttpSession *self);
+
+/* A new connection, on which nothing has been sent. */
+LagConnection *lag_http_session_dial (LagHttpSession *self,
+                                      LagDialUse use,
+                                      GCancellable *cancellable,
+                                      GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (LagHttpSession, lag_http_session_unref)
+
+G_END_DECLS

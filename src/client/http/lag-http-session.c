@@ -1,0 +1,132 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "client/http/lag-http-session-private.h"
+
+#include "client/http/lag-http-refusal-private.h"
+
+static void
+session_clear (gpointer data)
+{
+  LagHttpSession *self = data;
+
+  lag_context_unref (self->context);
+  lag_http_server_unref (self->server);
+  g_object_unref (self->cancellable);
+  g_clear_object (&self->remote);
+  g_clear_pointer (&self->first_connection, lag_connection_free);
+  g_weak_ref_clear (&self->endpoint);
+  g_mutex_clear (&self->lock);
+  g_clear_error (&self->failure);
+}
+
+LagHttpSession *
+lag_http_session_new (LagEndpoint *endpoint,
+                      LagContext *context,
+                      LagHttpServer *server,
+                      guint8 number)
+{
+  LagHttpSession *self = g_atomic_rc_box_new0 (LagHttpSession);
+
+  self->context = lag_context_ref (context);
+  self->server = lag_http_server_ref (server);
+  self->cancellable = g_cancellable_new ();
+  self->number = number;
+  g_weak_ref_init (&self->endpoint, endpoint);
+  g_mutex_init (&self->lock);
+
+  return self;
+}
+
+LagHttpSession *
+lag_http_session_ref (LagHttpSession *self)
+{
+  return g_atomic_rc_box_acquire (self);
+}
+
+void
+lag_http_session_unref (LagHttpSession *self)
+{
+  g_atomic_rc_box_release_full (self, session_clear);
+}
+
+void
+lag_http_session_emit (LagHttpSession *self, LagEvent event)
+{
+  g_autoptr (LagEndpoint) endpoint = g_weak_ref_get (&self->endpoint);
+  gboolean final = event.kind == LAG_EVENT_TRANSFER_ENDED || event.kind == LAG_EVENT_CLOSED;
+
+  if (event.time_ms == 0)
+    event.time_ms = lag_context_now_ms (self->context);
+  if (endpoint != NULL && (final || !g_cancellable_is_cancelled (self->cancellable)))
+    lag_endpoint_emit (endpoint, &event);
+}
+
+void
+lag_http_session_close (LagHttpSession *self)
+{
+  g_mutex_lock (&self->lock);
+  g_clear_error (&self->failure);
+  g_cancellable_cancel (self->cancellable);
+  g_mutex_unlock (&self->lock);
+}
+
+void
+lag_http_session_fail (LagHttpSession *self, const GError *error)
+{
+  g_autoptr (GError) failure = g_error_copy (error);
+
+  lag_http_refusal_remember (self->server->id, self->server->thrifty, failure);
+
+  g_mutex_lock (&self->lock);
+  self->n_holds++;
+  if (!g_cancellable_is_cancelled (self->cancellable))
+    self->failure = g_steal_pointer (&failure);
+  g_cancellable_cancel (self->cancellable);
+  g_mutex_unlock (&self->lock);
+
+  lag_http_session_release (self);
+}
+
+GError *
+lag_http_session_dup_failure (LagHttpSession *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  return self->failure != NULL ? g_error_copy (self->failure) : NULL;
+}
+
+void
+lag_http_session_hold (LagHttpSession *self)
+{
+  g_mutex_lock (&self->lock);
+  self->n_holds++;
+  g_mutex_unlock (&self->lock);
+}
+
+void
+lag_http_session_release (LagHttpSession *self)
+{
+  g_autoptr (GError) failure = NULL;
+
+  g_mutex_lock (&self->lock);
+  if (--self->n_holds == 0)
+    failure = g_steal_pointer (&self->failure);
+  g_mutex_unlock (&self->lock);
+
+  if (failure != NULL)
+    lag_http_session_emit (self, (LagEvent){ .kind = LAG_EVENT_CLOSED, .error = failure });
+}
+
+LagConnection *
+lag_http_session_dial (LagHttpSession *self,
+                       LagDialUse use,
+                       GCancellable *cancellable,
+                       GError **error)
+{
+  const LagTarget target = { self->server->small, self->server->pin, use, self->remote };
+
+  return lag_connection_open (self->context, &target, cancellable, error);
+}

@@ -1,0 +1,17 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+/* Replaces a file that only the user may read, all at once, making its folder if need be. Fails
+ * with LAG_ERROR_STORAGE. */
+gboolean lag_settings_save (GKeyFile *contents, const char *path, GError **error);
+
+/* A public service's address: the environment's, or else the real one. */
+const char *lag_settings_get_url (const char *variable, const char *real_url);
+
+G_END_DECLS
