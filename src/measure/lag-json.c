@@ -77,6 +77,7 @@ static const char *
 find_fault (const char *text, const char *end, char opening)
 {
   guint depth = 0;
+  guint n_values = 0;
   gboolean closed = FALSE;
 
   if (!g_utf8_validate_len (text, (gsize) (end - text), NULL))
@@ -90,6 +91,9 @@ find_fault (const char *text, const char *end, char opening)
         return "text follows its end";
       if (depth == 0 && *at != opening)
         return opening == '{' ? "it does not start with {" : "it does not start with [";
+
+      if ((*at == ',' || *at == '[' || *at == '{') && ++n_values > LAG_JSON_MAX_VALUES)
+        return "it holds more than " G_STRINGIFY (LAG_JSON_MAX_VALUES) " values";
 
       if (*at == '"')
         {
@@ -346,13 +350,13 @@ break_line (LagJsonWriter *self)
   self->broke = TRUE;
 }
 
-/* The numbers of an array share a line; everything else gets its own. */
+/* The numbers and words of an array share a line; sentences and all else get their own. */
 static void
 begin_value (LagJsonWriter *self, const char *name, gboolean own_line)
 {
   if (!self->first)
     g_string_append_c (self->text, ',');
-  if (self->depth > 0 && (own_line || name != NULL))
+  if (self->depth > 0 && (own_line || name != NULL || self->broke))
     break_line (self);
   self->first = FALSE;
 
@@ -420,7 +424,7 @@ put_literal (LagJsonWriter *self, const char *name, const char *literal)
 void
 lag_json_put_string (LagJsonWriter *self, const char *name, const char *value)
 {
-  begin_value (self, name, value != NULL);
+  begin_value (self, name, self->first && value != NULL && strchr (value, ' ') != NULL);
   if (value != NULL)
     append_quoted (self->text, value);
   else
@@ -452,4 +456,40 @@ void
 lag_json_put_null (LagJsonWriter *self, const char *name)
 {
   put_literal (self, name, "null");
+}
+
+void
+lag_json_put_maybe (LagJsonWriter *self, const char *name, LagMaybe value)
+{
+  if (value == LAG_MAYBE_UNKNOWN)
+    lag_json_put_null (self, name);
+  else
+    lag_json_put_boolean (self, name, value == LAG_MAYBE_YES);
+}
+
+void
+lag_json_put_error (LagJsonWriter *self, const char *name, const GError *error)
+{
+  if (error == NULL)
+    {
+      lag_json_put_null (self, name);
+      return;
+    }
+
+  lag_json_begin_object (self, name);
+  lag_json_put_string (self, "code", lag_error_code_get_name (lag_error_get_code (error)));
+  lag_json_put_string (self, "message", error->message);
+  lag_json_end_object (self);
+}
+
+void
+lag_json_put_moment (LagJsonWriter *self, const char *name, gint64 unix_ms)
+{
+  g_autoptr (GDateTime) moment =
+      unix_ms >= 0 ? g_date_time_new_from_unix_utc (unix_ms / 1000) : NULL;
+  g_autofree char *seconds = moment != NULL ? g_date_time_format (moment, "%FT%T") : NULL;
+  g_autofree char *text =
+      seconds != NULL ? g_strdup_printf ("%s.%03dZ", seconds, (int) (unix_ms % 1000)) : NULL;
+
+  lag_json_put_string (self, name, text);
 }

@@ -3,14 +3,17 @@
 
 #pragma once
 
+#include "measure/lag-names.h"
+
 #include <json-glib/json-glib.h>
 
 G_BEGIN_DECLS
 
 #define LAG_JSON_MAX_DEPTH 32
+#define LAG_JSON_MAX_VALUES 3000000 /* Each takes about a hundred bytes once parsed. */
 
 /* Parses an untrusted document whose root is an object, or an array for the second form. Refuses
- * more than max_bytes or LAG_JSON_MAX_DEPTH with LAG_ERROR_FORMAT. */
+ * more than max_bytes or these limits with LAG_ERROR_FORMAT. */
 JsonObject *lag_json_parse_object (const char *text, gsize length, gsize max_bytes, GError **error);
 JsonArray *lag_json_parse_array (const char *text, gsize length, gsize max_bytes, GError **error);
 
@@ -48,6 +51,11 @@ void lag_json_put_number (LagJsonWriter *self, const char *name, double value, g
 void lag_json_put_int (LagJsonWriter *self, const char *name, gint64 value);
 void lag_json_put_boolean (LagJsonWriter *self, const char *name, gboolean value);
 void lag_json_put_null (LagJsonWriter *self, const char *name);
+
+/* true, false or null; {code, message} or null; RFC 3339 in UTC with milliseconds. */
+void lag_json_put_maybe (LagJsonWriter *self, const char *name, LagMaybe value);
+void lag_json_put_error (LagJsonWriter *self, const char *name, const GError *error);
+void lag_json_put_moment (LagJsonWriter *self, const char *name, gint64 unix_ms);
 
 /* Hands over the text. The writer must still be freed. */
 char *lag_json_writer_steal (LagJsonWriter *self);

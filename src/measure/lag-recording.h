@@ -197,7 +197,7 @@ typedef struct
   GArray *host_samples; /* LagHostSample */
   GArray *marks;        /* LagMark */
   double folded_ms; /* A monitor's raw pings start here. A chunk spans from here to duration_ms. */
-  double heard_ms;  /* When the last of the pings before folded_ms was answered. */
+  double silent_ms; /* Since when no server had answered, as of folded_ms. */
 } LagRecording;
 
 /* Recordings are counted, so that threads can share one that no longer changes. */

@@ -186,7 +186,7 @@ typedef struct
 
   LagDrift drift; /* world */
 
-  guint main_server; /* bufferbloat and household */
+  guint main_server; /* The one that was loaded; in the world test and the monitor, the quickest. */
   LagPhaseResult idle;
   LagPhaseResult loaded[LAG_N_DIRECTIONS];
   LagPhaseResult both; /* Its rates are the sum of: */

@@ -10,7 +10,7 @@ G_BEGIN_DECLS
 /* Whether a load filled the line. A slow server and a well-shaped line look alike from one
  * server, so it takes more than a flat rate. */
 
-#define LAG_CHECK_IGNORED_MS 1500.0 /* While the second server's streams get up to speed. */
+#define LAG_CHECK_IGNORED_MS 2000.0 /* While the second server's streams get up to speed. */
 #define LAG_NEAR_RATE 0.75          /* Headers and a shaper's margin take up to a quarter. */
 #define LAG_BUSY_CPU 0.9
 

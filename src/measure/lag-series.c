@@ -89,6 +89,14 @@ lag_series_percentile (GArray *series, double percent)
   return lag_stats_percentile (rtts, percent);
 }
 
+LagSpread
+lag_series_spread (GArray *series)
+{
+  g_autoptr (GArray) rtts = lag_series_rtts (series);
+
+  return lag_stats_spread (rtts);
+}
+
 double
 lag_series_percentile_by_time (GArray *series, double percent)
 {

@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "measure/lag-recording.h"
+#include "measure/lag-result.h"
 
 G_BEGIN_DECLS
 
@@ -21,6 +21,7 @@ GArray *lag_series_pings (const LagTrace *trace, double start_ms, double end_ms)
 GArray *lag_series_rtts (GArray *series);
 guint lag_series_count_lost (GArray *series);
 double lag_series_percentile (GArray *series, double percent);
+LagSpread lag_series_spread (GArray *series);
 
 /* Each ping weighs the time until the next, since pings that take turns come less often when the
  * queue is deep. */

@@ -33,6 +33,13 @@ lag_stats_percentile (GArray *values, double percent)
   return g_array_index (values, double, (guint) CLAMP (rank, 1, values->len) - 1);
 }
 
+LagSpread
+lag_stats_spread (GArray *values)
+{
+  return (LagSpread){ lag_stats_percentile (values, 50), lag_stats_percentile (values, 95),
+                      values->len };
+}
+
 double
 lag_stats_weighted_percentile (GArray *values, double percent)
 {

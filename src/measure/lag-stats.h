@@ -3,12 +3,13 @@
 
 #pragma once
 
-#include "measure/lag-recording.h"
+#include "measure/lag-result.h"
 
 G_BEGIN_DECLS
 
 /* Nearest rank, as both methods use. Sorts the array of doubles in place; NAN when it is empty. */
 double lag_stats_percentile (GArray *values, double percent);
+LagSpread lag_stats_spread (GArray *values);
 
 /* The same for an array of LagWeighted: the lowest value with that share of the weight. */
 double lag_stats_weighted_percentile (GArray *values, double percent);

@@ -1,0 +1,259 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "measure/lag-analysis-private.h"
+#include "measure/lag-saturation.h"
+#include "measure/lag-score.h"
+#include "measure/lag-series.h"
+#include "measure/lag-stats.h"
+
+#include <glib/gi18n.h>
+#include <math.h>
+
+#define MIN_SCORED_CHECK_MS 4000.0
+
+static const struct
+{
+  LagPhaseKind warmup;
+  LagPhaseKind scored;
+  LagPhaseKind check;
+} kinds[LAG_N_DIRECTIONS] = {
+  [LAG_DOWN] = { LAG_PHASE_DOWN_WARMUP, LAG_PHASE_DOWN, LAG_PHASE_DOWN_CHECK },
+  [LAG_UP] = { LAG_PHASE_UP_WARMUP, LAG_PHASE_UP, LAG_PHASE_UP_CHECK },
+};
+
+/* Fills in what the transfers say about a span, and returns when the last of them ended. */
+static double
+describe_transfers (const LagAnalysis *self,
+                    LagPhaseResult *phase,
+                    LagDirection direction,
+                    double start_ms,
+                    double end_ms)
+{
+  double loaded_until_ms = start_ms;
+
+  for (guint i = 0; i < self->recording->transfers->len; i++)
+    {
+      const LagTransfer *transfer = lag_recording_get_transfer (self->recording, i);
+
+      if (transfer->direction != direction || transfer->dropped ||
+          lag_transfer_bytes (transfer, start_ms, end_ms) <= 0)
+        continue;
+
+      loaded_until_ms = fmax (loaded_until_ms, lag_analysis_end_ms (self, transfer->end_ms));
+      phase->streams += transfer->streams;
+      if (transfer->server != self->result->main_server)
+        continue;
+      phase->block_bytes = transfer->block_bytes;
+      g_strlcpy (phase->congestion, transfer->congestion, sizeof phase->congestion);
+      phase->flow_added_ms = lag_score_added_ms (
+          lag_stats_sample_percentile (transfer->flow_rtt_ms, start_ms, end_ms, 90),
+          self->result->idle.p5_ms);
+    }
+
+  return fmin (loaded_until_ms, end_ms);
+}
+
+/* Without load there is no loaded latency, so a phase counts only for as long as data moved. */
+static LagPhaseResult
+measure_loaded (LagAnalysis *self, LagDirection direction, double start_ms, double end_ms)
+{
+  g_autoptr (GArray) rates = NULL;
+  LagPhaseResult phase;
+
+  lag_phase_result_init (&phase);
+  end_ms =
+      describe_transfers (self, &phase, direction, start_ms, lag_analysis_end_ms (self, end_ms));
+  if (end_ms <= start_ms)
+    return phase;
+
+  rates = lag_stats_rates (self->recording, direction, start_ms, end_ms, LAG_BUCKET_MS);
+  phase.mbps = lag_stats_mbps (self->recording, direction, start_ms, end_ms);
+  phase.p10_mbps = lag_stats_percentile (rates, 10);
+  phase.p50_mbps = lag_stats_percentile (rates, 50);
+  phase.p90_mbps = lag_stats_percentile (rates, 90);
+  lag_analysis_measure_probes (self, &phase, start_ms, end_ms);
+  phase.grade = lag_score_grade (phase.added_ms);
+  return phase;
+}
+
+/* When a second server finds more room, the first never loaded the line, and the phase in which
+ * both did is the one to score. */
+static void
+prefer_check_phase (LagAnalysis *self, LagDirection direction)
+{
+  const LagPhase *check = lag_recording_find_phase (self->recording, kinds[direction].check);
+  LagPhaseResult *phase = &self->result->loaded[direction];
+  LagPhaseResult together =
+      measure_loaded (self, direction, check->start_ms + LAG_CHECK_IGNORED_MS, check->end_ms);
+
+  if (together.end_ms - together.start_ms >= MIN_SCORED_CHECK_MS && !isnan (together.added_ms))
+    {
+      self->result->loads[direction].alone_mbps = phase->mbps;
+      *phase = together;
+    }
+}
+
+static gboolean
+check_found_bloat (LagAnalysis *self, LagDirection direction)
+{
+  const LagPhase *check = lag_recording_find_phase (self->recording, kinds[direction].check);
+
+  return check != NULL && self->result->loaded[direction].added_ms < LAG_BLOAT_MS &&
+         measure_loaded (self, direction, check->start_ms + LAG_CHECK_IGNORED_MS, check->end_ms)
+                 .added_ms >= 2 * LAG_BLOAT_MS;
+}
+
+static void
+measure_direction (LagAnalysis *self, LagDirection direction)
+{
+  const LagRecording *recording = self->recording;
+  const LagPhase *warmup = lag_recording_find_phase (recording, kinds[direction].warmup);
+  const LagPhase *scored = lag_recording_find_phase (recording, kinds[direction].scored);
+  LagMaybe second_server = lag_saturation_check (recording, direction);
+  LagPhaseResult *phase = &self->result->loaded[direction];
+  LagLoad *load = &self->result->loads[direction];
+
+  if (scored != NULL)
+    {
+      *phase = measure_loaded (self, direction, scored->start_ms, scored->end_ms);
+      if (second_server == LAG_MAYBE_NO || check_found_bloat (self, direction))
+        prefer_check_phase (self, direction);
+    }
+  if (warmup != NULL)
+    phase->warmup_mbps =
+        lag_stats_mbps (recording, direction, warmup->start_ms + LAG_WARMUP_IGNORED_MS,
+                        lag_analysis_end_ms (self, warmup->end_ms));
+  phase->tier = lag_score_tier (phase->warmup_mbps);
+
+  load->server = self->result->main_server;
+  load->start_ms = phase->start_ms;
+  load->end_ms = phase->end_ms;
+  load->mbps = phase->mbps;
+  load->added_ms = phase->added_ms;
+  load->measured = !isnan (phase->added_ms);
+  if (!load->measured)
+    return;
+
+  lag_analysis_place_queue (self, load, 90);
+  lag_saturation_judge (recording, load, second_server, LAG_PROOF_SECOND_SERVER);
+  phase->gateway_added_ms = load->gateway_added_ms;
+  phase->line_full = load->line_full;
+}
+
+static void
+measure_diagnostics (LagAnalysis *self)
+{
+  const LagPhase *both = lag_recording_find_phase (self->recording, LAG_PHASE_BOTH);
+  const LagPhase *recovery = lag_recording_find_phase (self->recording, LAG_PHASE_RECOVERY);
+  LagResult *result = self->result;
+
+  if (both != NULL)
+    {
+      double end_ms = lag_analysis_end_ms (self, both->end_ms);
+
+      for (LagDirection direction = 0; direction < LAG_N_DIRECTIONS; direction++)
+        result->both_mbps[direction] =
+            lag_stats_mbps (self->recording, direction, both->start_ms, end_ms);
+      result->both.mbps = result->both_mbps[LAG_DOWN] + result->both_mbps[LAG_UP];
+      if (result->both.mbps > 0)
+        lag_analysis_measure_probes (self, &result->both, both->start_ms, end_ms);
+    }
+
+  if (recovery != NULL)
+    result->recovery_ms =
+        lag_trace_settled_ms (lag_analysis_trace (self, result->main_server), self->idle_start_ms,
+                              self->idle_end_ms, recovery->start_ms) -
+        recovery->start_ms;
+}
+
+void
+lag_analyse_bufferbloat (LagAnalysis *self)
+{
+  if (self->idle->len == 0)
+    return;
+
+  for (LagDirection direction = 0; direction < LAG_N_DIRECTIONS; direction++)
+    measure_direction (self, direction);
+  measure_diagnostics (self);
+}
+
+static char *
+describe_limit (const LagQoo *qoo, LagDirection direction)
+{
+  gboolean down = direction == LAG_DOWN;
+  const char *limit = _ ("Nothing holds it back");
+
+  if (qoo->limit == LAG_LIMIT_LATENCY)
+    limit =
+        down ? _ ("Limited by delay while downloading") : _ ("Limited by delay while uploading");
+  else if (qoo->limit == LAG_LIMIT_LOSS)
+    limit = down ? _ ("Limited by packet loss while downloading")
+                 : _ ("Limited by packet loss while uploading");
+  else if (qoo->limit == LAG_LIMIT_THROUGHPUT)
+    limit = down ? _ ("Limited by download speed") : _ ("Limited by upload speed");
+
+  /* Translators: %s is a phrase such as "Limited by upload speed". */
+  return qoo->loss_measured ? g_strdup (limit)
+                            : g_strdup_printf (_ ("%s (loss not measured)"), limit);
+}
+
+/* An application gets the worst of its directions, and no score unless all of them have a grade. */
+static void
+score_app (LagResult *result, LagApp app)
+{
+  const LagNeeds *needs = lag_score_get_needs (app);
+  LagQoo worst = { .score = INFINITY };
+  LagDirection worst_direction = LAG_DOWN;
+  gboolean loss_measured = TRUE;
+
+  for (LagDirection direction = 0; direction < LAG_N_DIRECTIONS; direction++)
+    {
+      const LagPhaseResult *phase = &result->loaded[direction];
+      LagQoo qoo = lag_score_qoo (needs, phase->p95_ms, phase->loss_percent, phase->p50_mbps);
+
+      if (!needs->directions[direction])
+        continue;
+      if (phase->grade == LAG_GRADE_NONE || isnan (qoo.score))
+        return;
+      loss_measured &= qoo.loss_measured;
+      if (qoo.score < worst.score)
+        {
+          worst = qoo;
+          worst_direction = direction;
+        }
+    }
+
+  worst.loss_measured = loss_measured;
+  worst.note = describe_limit (&worst, worst_direction);
+  result->qoo[app] = worst;
+}
+
+void
+lag_analysis_grade (LagAnalysis *self)
+{
+  LagResult *result = self->result;
+  gboolean incomplete = FALSE;
+
+  for (LagDirection direction = 0; direction < LAG_N_DIRECTIONS; direction++)
+    {
+      LagPhaseResult *phase = &result->loaded[direction];
+
+      if (self->withheld[direction])
+        phase->grade = LAG_GRADE_NONE;
+      if (phase->grade == LAG_GRADE_NONE)
+        incomplete |= self->recording->directions[direction];
+      else if (result->grade == LAG_GRADE_NONE || phase->grade < result->grade)
+        result->grade = phase->grade;
+    }
+
+  /* Bloat that was seen is real, but a good grade needs every direction. */
+  if (incomplete && result->grade >= LAG_GRADE_A)
+    result->grade = LAG_GRADE_NONE;
+  result->has_verdict = result->grade != LAG_GRADE_NONE;
+
+  for (LagApp app = 0; app < LAG_N_APPS; app++)
+    score_app (result, app);
+}
