@@ -15,12 +15,12 @@ static const guint32 palette[LAG_N_INKS][4] = {
   [LAG_INK_DIM] = { 0x66686fff, 0xb4b5baff, 0x202020ff, 0xf0f0f0ff },
   [LAG_INK_GRID] = { 0x00000018, 0xffffff1a, 0x00000060, 0xffffff60 },
   [LAG_INK_PAPER] = { 0xffffffff, 0x2c2c2eff, 0xffffffff, 0x1a1a1aff },
-  [LAG_INK_SHADE] = { 0x3d48660f, 0xffffff0d, 0x00000018, 0xffffff1c },
-  [LAG_INK_STRONG_SHADE] = { 0x3d486626, 0xffffff22, 0x00000034, 0xffffff38 },
+  [LAG_INK_SHADE] = { 0x3d48660f, 0xffffff0a, 0x00000018, 0xffffff1c },
+  [LAG_INK_STRONG_SHADE] = { 0x3d486626, 0xffffff1c, 0x00000034, 0xffffff38 },
   [LAG_INK_BLUE] = { 0x2a76d6ff, 0x78aeedff, 0x0b4aa2ff, 0x99c1f1ff },
-  [LAG_INK_GOLD] = { 0xdba400ff, 0xf8e45cff, 0xb88a00ff, 0xfdf283ff },
-  [LAG_INK_ORANGE] = { 0xe05e00ff, 0xffa040ff, 0xbc4500ff, 0xffab52ff },
-  [LAG_INK_RED] = { 0xa3122aff, 0xf5505aff, 0x780015ff, 0xff6068ff },
+  [LAG_INK_GOLD] = { 0xdba400ff, 0xfdf07aff, 0xb88a00ff, 0xfff799ff },
+  [LAG_INK_ORANGE] = { 0xe05e00ff, 0xffb052ff, 0xbc4500ff, 0xffb861ff },
+  [LAG_INK_RED] = { 0xa3122aff, 0xff6b70ff, 0x780015ff, 0xff757aff },
   [LAG_INK_GREEN] = { 0x1d9a78ff, 0x57d9b0ff, 0x006b50ff, 0x8ff0ccff },
   [LAG_INK_PURPLE] = { 0x813d9cff, 0xcf86e0ff, 0x5c2478ff, 0xe2a8f0ff },
   [LAG_INK_BROWN] = { 0x865e3cff, 0xcdab8fff, 0x54361cff, 0xe0c4acff },
@@ -107,7 +107,7 @@ trace_shape (cairo_t *cr, LagShape shape)
     [LAG_SHAPE_FLAG] = { 5, { { -.7, 6 }, { -.7, -5 }, { 8, -1.5 }, { .7, 2 }, { .7, 6 } } },
   };
 
-  if (shape == LAG_SHAPE_CIRCLE || shape == LAG_SHAPE_RING)
+  if (shape == LAG_SHAPE_CIRCLE || shape == LAG_SHAPE_HOLE || shape == LAG_SHAPE_RING)
     cairo_arc (cr, 0, 0, shape == LAG_SHAPE_RING ? 6 : 3.2, 0, 2 * G_PI);
   else if (shape == LAG_SHAPE_CROSS)
     for (int side = -1; side <= 1; side += 2)
@@ -152,9 +152,12 @@ lag_canvas_draw_shape (LagCanvas *self, LagPen pen, double x, double y)
   cairo_set_line_width (cr, open ? 3.8 : 2);
   cairo_stroke_preserve (cr);
 
+  if (pen.shape == LAG_SHAPE_HOLE)
+    cairo_fill_preserve (cr);
+
   lag_canvas_set_ink (self, pen.ink, 1);
   cairo_set_line_width (cr, 1.7);
-  if (open)
+  if (open || pen.shape == LAG_SHAPE_HOLE)
     cairo_stroke (cr);
   else
     cairo_fill (cr);
@@ -244,6 +247,22 @@ get_text_size (LagCanvas *self)
   return (LagRect){ 0, 0, pango_units_to_double (width), pango_units_to_double (height) };
 }
 
+/* Unicode's noncharacters are valid UTF-8, but a PDF or an SVG cannot hold them. */
+static char *
+drop_noncharacters (const char *text)
+{
+  GString *kept = g_string_sized_new (strlen (text));
+
+  for (const char *at = text; *at != '\0'; at = g_utf8_next_char (at))
+    {
+      gunichar c = g_utf8_get_char (at);
+
+      if ((c & 0xfffe) != 0xfffe && (c < 0xfdd0 || c > 0xfdef))
+        g_string_append_unichar (kept, c);
+    }
+  return g_string_free (kept, FALSE);
+}
+
 LagRect
 lag_canvas_set_text (LagCanvas *self,
                      LagFont font,
@@ -251,6 +270,8 @@ lag_canvas_set_text (LagCanvas *self,
                      double max_width,
                      gboolean wrap)
 {
+  g_autofree char *shown = drop_noncharacters (text);
+
   if (font.size != self->font.size || font.bold != self->font.bold)
     {
       PangoFontDescription *description = pango_font_description_new ();
@@ -269,7 +290,7 @@ lag_canvas_set_text (LagCanvas *self,
   pango_layout_set_width (self->layout,
                           isinf (max_width) ? -1 : pango_units_from_double (MAX (max_width, 1)));
   pango_layout_set_ellipsize (self->layout, wrap ? PANGO_ELLIPSIZE_NONE : PANGO_ELLIPSIZE_END);
-  pango_layout_set_text (self->layout, text, -1);
+  pango_layout_set_text (self->layout, shown, -1);
   return get_text_size (self);
 }
 

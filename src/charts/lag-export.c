@@ -93,17 +93,12 @@ append_svg_text (GString *contents, const LagTextRun *run)
 {
   g_autofree char *text = g_strstrip (g_markup_escape_text (run->text, -1));
 
-  /* These two are valid UTF-8, but not valid XML. */
-  g_autoptr (GString) safe = g_string_new (text);
-
-  g_string_replace (safe, "\xef\xbf\xbe", "", 0);
-  g_string_replace (safe, "\xef\xbf\xbf", "", 0);
-  if (safe->len > 0)
+  if (text[0] != '\0')
     g_string_append_printf (contents,
                             "<text x=\"%.2f\" y=\"%.2f\" textLength=\"%.2f\" font-size=\"%.2f\" "
                             "fill=\"#%06x\"%s>%s</text>\n",
                             run->box.x, run->baseline, run->box.width, run->font_size,
-                            run->rgba >> 8, run->bold ? " font-weight=\"bold\"" : "", safe->str);
+                            run->rgba >> 8, run->bold ? " font-weight=\"bold\"" : "", text);
 }
 
 static cairo_status_t

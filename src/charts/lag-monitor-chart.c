@@ -120,9 +120,8 @@ lag_chart_new_monitor (LagResult *result, LagRecording *unfolded, double start_m
       panel = lag_plot_add_panel (plot, LAG_UNIT_MS);
       panel->title = _ ("Router");
       panel->ceiling = 5;
-      lag_track_add_trace (
-          lag_panel_add_track (panel, _ ("Router"), (LagPen){ LAG_INK_BROWN, LAG_TEXTURE_LINE }),
-          &pings->gateway, LAG_TEST_MONITOR, LAG_ROLE_NONE, span, 0);
+      lag_track_add_trace (lag_panel_add_track (panel, _ ("Router"), LAG_PEN_ROUTER),
+                           &pings->gateway, LAG_TEST_MONITOR, LAG_ROLE_NONE, span, 0);
     }
   return lag_plot_finish (plot);
 }

@@ -16,7 +16,7 @@
 #define LEAST_ROW_HEIGHT 24
 #define LEAST_PANEL_HEIGHT 20
 #define LABEL_GAP 6
-#define FIRST_PANEL_SHARE 0.64
+#define FIRST_PANEL_SHARE 0.62
 
 double
 lag_plot_measure_height (LagChart *chart, LagCanvas *canvas)
@@ -26,7 +26,7 @@ lag_plot_measure_height (LagChart *chart, LagCanvas *canvas)
 
   if (self->compact)
     return CLAMP (0.3 * width, 150, 240) * canvas->unit;
-  return CLAMP (0.4 * width, 290, 480) * (self->n_panels > 1 ? 1 : 0.8) * canvas->unit;
+  return CLAMP (0.4 * width, 310, 480) * (self->n_panels > 1 ? 1 : 0.8) * canvas->unit;
 }
 
 gboolean
@@ -284,7 +284,8 @@ lag_plot_draw (LagChart *chart, LagCanvas *canvas)
     if (g_array_index (self->notes, LagNote, i).pen.shape == LAG_SHAPE_NONE)
       draw_band (canvas, frames, self->compact ? 1 : self->n_panels,
                  &g_array_index (self->notes, LagNote, i));
-  draw_time_axis (canvas, &frames[self->n_panels - 1], &self->axis);
+  if (self->placeholder == NULL)
+    draw_time_axis (canvas, &frames[self->n_panels - 1], &self->axis);
 
   for (guint i = 0; i < self->n_panels; i++)
     if (i == 0 || !self->compact)

@@ -9,7 +9,6 @@
 #include "measure/lag-stats.h"
 #include "measure/lag-text.h"
 
-#define HEADROOM 1.05
 #define MAX_SILENCES_TOLD 10
 
 static void
@@ -112,6 +111,8 @@ lag_plot_add_phase (LagPlot *self, LagPhaseKind kind, LagSpan span)
       pen.ink = LAG_INK_STRONG_SHADE;
       symbol = kind == LAG_PHASE_DOWN ? "↓" : "↑";
     }
+  if (kind == LAG_PHASE_DOWN_WARMUP || kind == LAG_PHASE_UP_WARMUP)
+    symbol = _ ("Warm-up");
   if (kind == LAG_PHASE_BOTH)
     symbol = "↓↑";
   lag_plot_add_note (self, span, pen, lag_names_get_title (&lag_phase_names, kind), symbol);
@@ -120,8 +121,8 @@ lag_plot_add_phase (LagPlot *self, LagPhaseKind kind, LagSpan span)
 LagPen
 lag_plot_get_line_pen (guint index)
 {
-  static const LagInk inks[] = { LAG_INK_BLUE,  LAG_INK_ORANGE, LAG_INK_GREEN, LAG_INK_PURPLE,
-                                 LAG_INK_BROWN, LAG_INK_GOLD,   LAG_INK_DIM,   LAG_INK_TEXT };
+  static const LagInk inks[] = { LAG_INK_BLUE,   LAG_INK_ORANGE, LAG_INK_GREEN, LAG_INK_BROWN,
+                                 LAG_INK_PURPLE, LAG_INK_GOLD,   LAG_INK_RED,   LAG_INK_TEXT };
   static const LagShape shapes[] = { LAG_SHAPE_CIRCLE, LAG_SHAPE_SQUARE, LAG_SHAPE_DIAMOND,
                                      LAG_SHAPE_TRIANGLE };
 
@@ -241,13 +242,14 @@ lag_plot_finish (LagPlot *self)
   for (guint i = 0; i < self->n_panels; i++)
     {
       LagPanel *panel = &self->panels[i];
+      double least = panel->ceiling;
 
       lag_track_find_silence (panel->tracks, range, panel->lost, panel->unmeasured);
       for (guint j = 0; j < panel->tracks->len; j++)
         {
           const LagTrack *track = g_ptr_array_index (panel->tracks, j);
 
-          panel->ceiling = fmax (panel->ceiling, HEADROOM * lag_track_get_ceiling (track));
+          panel->ceiling = fmax (panel->ceiling, lag_track_get_ceiling (track, least));
           describe_track (self, track, panel->unit);
           if (track->data->len > 0)
             self->placeholder = NULL;

@@ -12,6 +12,7 @@ G_BEGIN_DECLS
  * A constructor fills one in and calls lag_plot_finish(). */
 
 #define LAG_PLOT_MAX_PANELS 2
+#define LAG_PEN_ROUTER ((LagPen){ LAG_INK_DIM, LAG_TEXTURE_LINE, LAG_SHAPE_HOLE })
 
 typedef enum
 {

@@ -111,8 +111,8 @@ static void
 add_world_table (LagSheet *sheet, const LagResult *result)
 {
   g_autoptr (GPtrArray) cells =
-      new_cells ("Server", "Distance", "Idle, ms", "Loaded, ms", "Added by download, ms",
-                 "Added by upload, ms", "Download, Mbit/s", "Upload, Mbit/s", "RPM", NULL);
+      new_cells ("Server", "Distance", "Idle, ms", "Loaded, ms", "Added ↓, ms", "Added ↑, ms",
+                 "Download, Mbit/s", "Upload, Mbit/s", "RPM", NULL);
   guint n_columns = cells->len, n_rows = limit_rows (sheet, result->servers->len);
 
   for (guint i = 0; i < n_rows; i++)
@@ -131,7 +131,8 @@ add_world_table (LagSheet *sheet, const LagResult *result)
     }
   lag_sheet_add_table (sheet, cells, n_columns);
   lag_sheet_add_text (sheet, LAG_STYLE_NOTE,
-                      "Pairs are p50 / p95. RPM, round trips a minute under load, is approximate.");
+                      "Pairs are p50 / p95. ↓ is the download and ↑ the upload. RPM, round trips a "
+                      "minute under load, is approximate.");
 }
 
 static void
@@ -186,7 +187,7 @@ add_bufferbloat (LagSheet *sheet, LagResult *result)
   g_autoptr (GPtrArray) phases =
       new_cells ("Phase", "Speed, Mbit/s", "p5, ms", "p50, ms", "p90, ms", "p99, ms", "Added, ms",
                  "Jitter, ms", "Loss, %", "Probes", "Congestion control", NULL);
-  g_autoptr (GPtrArray) scores = new_cells ("Application", "Score of 100", "Limited by", NULL);
+  g_autoptr (GPtrArray) scores = new_cells ("Application", "Score of 100", "Why", NULL);
   guint n_phase_columns = phases->len, n_score_columns = scores->len;
 
   add_phase_row (phases, "Idle", &result->idle);

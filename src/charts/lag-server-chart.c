@@ -84,7 +84,7 @@ add_speeds (LagPanel *panel, const LagRecording *recording, guint server, LagSpa
       lag_track_add_buckets (track, transfer, window);
 
       /* The speeds keep to the lower part, clear of the latency that they cause. */
-      panel->ceiling = fmax (panel->ceiling, 1.5 * lag_track_get_ceiling (track));
+      panel->ceiling = fmax (panel->ceiling, 1.5 * lag_track_get_ceiling (track, 0));
     }
 }
 

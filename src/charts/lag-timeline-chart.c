@@ -77,8 +77,8 @@ add_latency (LagPlot *plot, const LagResult *result, LagSpan span)
 
   if (recording->gateway.pings->len > 0)
     {
-      LagPen pen = { LAG_INK_BROWN, LAG_TEXTURE_LINE, LAG_SHAPE_RING };
-      LagTrack *track = lag_panel_add_track (panel, _ ("Router"), pen);
+
+      LagTrack *track = lag_panel_add_track (panel, _ ("Router"), LAG_PEN_ROUTER);
 
       /* The router's answers must not hide the server's silence. */
       lag_track_add_trace (track, &recording->gateway, recording->test, LAG_ROLE_NONE, span, 0);

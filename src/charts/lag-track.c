@@ -9,7 +9,7 @@
 #include "measure/lag-stats.h"
 
 /* A scale may leave off this share of the time, and never more than two slow pings. */
-#define RARE_SHARE 0.02
+#define RARE_SHARE 0.04
 #define HEAVIEST_SHARE (RARE_SHARE / 2.5)
 #define STRETCH 1.6
 #define FEWEST_TO_CLIP 12
@@ -191,7 +191,7 @@ compare_falling (gconstpointer a, gconstpointer b)
 }
 
 double
-lag_track_get_ceiling (const LagTrack *self)
+lag_track_get_ceiling (const LagTrack *self, double least)
 {
   g_autoptr (GArray) values = g_array_new (FALSE, FALSE, sizeof (LagWeighted));
   const LagDatum *data = (const LagDatum *) self->data->data;
@@ -224,9 +224,9 @@ lag_track_get_ceiling (const LagTrack *self)
     }
 
   for (guint i = 0; i < values->len; i++)
-    if (g_array_index (values, LagWeighted, i).value <= STRETCH * usual)
-      return g_array_index (values, LagWeighted, i).value;
-  return 0;
+    if (g_array_index (values, LagWeighted, i).value <= STRETCH * fmax (usual, least))
+      return fmax (least, g_array_index (values, LagWeighted, i).value);
+  return least;
 }
 
 static int

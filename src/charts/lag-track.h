@@ -73,8 +73,9 @@ GArray *lag_track_reduce (const LagTrack *self, double resolution_ms);
 /* The datum nearest to a time, or NULL when none is within reach_ms of it. */
 const LagDatum *lag_track_find (const LagTrack *self, double time_ms, double reach_ms);
 
-/* How high a scale has to reach. A rare value far above the rest is left off it. */
-double lag_track_get_ceiling (const LagTrack *self);
+/* How high a scale has to reach, and no less than `least`, which may be NAN. A rare value far above
+ * the rest is left off it. */
+double lag_track_get_ceiling (const LagTrack *self, double least);
 
 /* Sorts the silence within `range` of an array of tracks into the LagSpan where pings were lost and
  * those where nothing was measured. What `lost` holds already counts as lost. */
