@@ -14,6 +14,7 @@ struct _LagContext
   gint64 origin_ns;
   GMainLoop *ping_loop;
   _Atomic guint64 spent_bytes;
+  _Atomic gboolean exhausted;
 };
 
 static gint64
@@ -112,6 +113,9 @@ lag_context_spend (LagContext *self, gsize bytes)
   do
     allowed = MIN (bytes, limit - spent);
   while (!atomic_compare_exchange_weak (&self->spent_bytes, &spent, spent + allowed));
+
+  if (allowed < bytes)
+    atomic_store (&self->exhausted, TRUE);
   return allowed;
 }
 
@@ -125,4 +129,10 @@ guint64
 lag_context_get_spent_bytes (LagContext *self)
 {
   return atomic_load (&self->spent_bytes);
+}
+
+gboolean
+lag_context_is_exhausted (LagContext *self)
+{
+  return atomic_load (&self->exhausted);
 }

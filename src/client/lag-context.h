@@ -32,6 +32,9 @@ void lag_context_refund (LagContext *self, gsize bytes);
 
 guint64 lag_context_get_spent_bytes (LagContext *self);
 
+/* Whether the data limit has refused any bytes. Refunds do not undo that. */
+gboolean lag_context_is_exhausted (LagContext *self);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (LagContext, lag_context_unref)
 
 G_END_DECLS

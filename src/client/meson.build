@@ -1,8 +1,11 @@
 client_sources = files(
   'lag-context.c',
   'lag-endpoint.c',
+  'lag-memory.c',
   'lag-network.c',
   'lag-options.c',
+  'lag-run.c',
+  'lag-runner.c',
 )
 
 subdir('transport')

@@ -1,2 +1,7 @@
 client_sources += files(
+  'lag-cpu.c',
+  'lag-gateway.c',
+  'lag-host.c',
+  'lag-knocker.c',
+  'lag-route.c',
 )
