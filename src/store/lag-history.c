@@ -66,20 +66,19 @@ change_run (LagHistory *self, sqlite3_stmt *statement, gint64 id, GError **error
          (sqlite3_changes (self->db) > 0 || fail_not_found (id, error));
 }
 
-/* The speed of the bare line, when this run showed it. A run that was only near the remembered
- * speed shows nothing new, and keeping it would let the memory creep downwards. */
+/* The speed of the bare line, when this run showed it. A run that was only near a known speed
+ * shows nothing new, and keeping it would let the memory creep downwards. */
 static double
 shown_line_mbps (const LagResult *result, LagDirection direction)
 {
-  const LagLine *line = &result->recording->line;
-  const LagDiagnosis *diagnosis = &result->diagnosis;
+  const LagLoad *load = &result->loads[direction];
 
-  if (result->loaded[direction].line_full != LAG_MAYBE_YES ||
-      !isnan (line->shaper_mbps[direction]) || diagnosis->queue == LAG_QUEUE_REMOTE ||
-      (line->line_remembered && !diagnosis->bloated[direction]))
+  if (load->line_full != LAG_MAYBE_YES || load->queue == LAG_QUEUE_REMOTE ||
+      !isnan (result->recording->line.shaper_mbps[direction]) ||
+      (result->recording->line.line_remembered && load->proof == LAG_PROOF_KNOWN_RATE))
     return (double) NAN;
 
-  return result->loaded[direction].mbps;
+  return load->mbps;
 }
 
 static gboolean
@@ -140,30 +139,12 @@ pack (LagRecording *recording)
 static gboolean
 add_chunk (LagHistory *self, LagRecording *chunk, gint64 id, GError **error)
 {
-  g_autoptr (GBytes) json = NULL;
-  double start_ms = (double) NAN;
-  double end_ms = (double) NAN;
+  g_autoptr (GBytes) json = pack (chunk);
+  sqlite3_stmt *insert =
+      lag_database_prepare (self->db, error, "INSERT INTO chunks VALUES (?, ?, ?, ?)", "iddb", id,
+                            chunk->folded_ms, chunk->duration_ms, json);
 
-  for (guint i = 0; i <= chunk->servers->len; i++)
-    {
-      GArray *pings = i < chunk->servers->len ? lag_recording_get_server (chunk, i)->trace.pings
-                                              : chunk->gateway.pings;
-
-      if (pings->len > 0)
-        {
-          start_ms = fmin (start_ms, g_array_index (pings, LagPing, 0).sent_ms);
-          end_ms = fmax (end_ms, g_array_index (pings, LagPing, pings->len - 1).sent_ms);
-        }
-    }
-
-  if (isnan (start_ms))
-    return TRUE;
-
-  json = pack (chunk);
-  return lag_database_finish (lag_database_prepare (self->db, error,
-                                                    "INSERT INTO chunks VALUES (?, ?, ?, ?)",
-                                                    "iddb", id, start_ms, end_ms, json),
-                              error);
+  return lag_database_finish (insert, error);
 }
 
 /* What is saved of a run still going is what a crash would leave, so it reads as partial. */

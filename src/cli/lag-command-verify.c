@@ -1,0 +1,108 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include <glib/gi18n.h>
+
+#include "cli/lag-cli.h"
+#include "cli/lag-operand.h"
+#include "cli/lag-terminal.h"
+#include "measure/lag-json.h"
+#include "measure/lag-text.h"
+#include "store/lag-audit.h"
+#include "wire/lag-member.h"
+
+/* The keys of --trust and --fleet together, in hex. */
+static GStrv
+collect_keys (GStrv trusted, const char *fleet_path, GError **error)
+{
+  g_autoptr (GStrvBuilder) keys = g_strv_builder_new ();
+  g_autoptr (GPtrArray) members = NULL;
+
+  for (; trusted != NULL && *trusted != NULL; trusted++)
+    {
+      g_autoptr (LagKey) key = lag_key_new_from_hex (*trusted, error);
+
+      if (key == NULL)
+        return NULL;
+      g_strv_builder_add (keys, lag_key_get_hex (key));
+    }
+
+  if (fleet_path != NULL && (members = lag_fleet_load (fleet_path, error)) == NULL)
+    return NULL;
+
+  for (guint i = 0; members != NULL && i < members->len; i++)
+    g_strv_builder_add (keys, ((const LagMember *) members->pdata[i])->public_key);
+
+  return g_strv_builder_end (keys);
+}
+
+static void
+print_json (const LagAudit *audit)
+{
+  g_autoptr (LagJsonWriter) json = lag_json_writer_new (TRUE);
+
+  lag_json_begin_object (json, NULL);
+  lag_json_put_string (json, "status", "verified");
+  lag_json_put_boolean (json, "simulated", audit->recording->simulated);
+  lag_json_begin_array (json, "servers");
+  for (guint i = 0; i < audit->servers->len; i++)
+    {
+      const LagVerification *signer = &g_array_index (audit->servers, LagVerification, i);
+
+      lag_json_begin_object (json, NULL);
+      lag_json_put_string (json, "host", lag_recording_get_server (audit->recording, i)->host);
+      lag_json_put_string (json, "signature",
+                           lag_names_get_id (&lag_signature_names, signer->signature));
+      lag_json_put_string (json, "public_key",
+                           signer->public_key[0] != '\0' ? signer->public_key : NULL);
+      lag_json_put_int (json, "pings", signer->n_pings);
+      lag_json_put_int (json, "signed_pings", signer->n_signed_pings);
+      lag_json_put_int (json, "uploads", signer->n_uploads);
+      lag_json_put_int (json, "signed_uploads", signer->n_signed_uploads);
+      lag_json_end_object (json);
+    }
+  lag_json_end_array (json);
+  lag_json_end_object (json);
+
+  lag_print_document (lag_json_writer_steal (json));
+}
+
+LagExit
+lag_command_verify (LagCli *cli, GError **error)
+{
+  g_auto (GStrv) trusted = NULL;
+  g_auto (GStrv) keys = NULL;
+  g_autofree char *fleet_path = NULL;
+  g_autofree char *document = NULL;
+  g_autoptr (LagAudit) audit = NULL;
+  gsize length;
+  const GOptionEntry entries[] = {
+    { "trust", 0, 0, G_OPTION_ARG_STRING_ARRAY, &trusted,
+      N_ ("Accept only this signer; may be repeated"), "PUBLIC-KEY" },
+    LAG_OPTION ("fleet", &fleet_path, N_ ("Accept only the members of this fleet file"), "FILE"),
+    G_OPTION_ENTRY_NULL,
+  };
+
+  if (!lag_cli_parse (cli, (const GOptionEntry *[]){ entries, NULL }, error) ||
+      (keys = collect_keys (trusted, fleet_path, error)) == NULL ||
+      (document = lag_operand_dup_document (cli->args[1], &length, error)) == NULL)
+    return LAG_EXIT_FAILED;
+
+  audit =
+      lag_audit_new (document, length, keys[0] != NULL ? (const char *const *) keys : NULL, error);
+  if (audit == NULL)
+    return LAG_EXIT_FAILED;
+
+  if (cli->json)
+    print_json (audit);
+  else
+    {
+      lag_print (_ ("The signatures are valid, and the figures follow from the samples."));
+      for (guint i = 0; i < audit->sentences->len; i++)
+        lag_printf ("- %s", (const char *) audit->sentences->pdata[i]);
+    }
+
+  return LAG_EXIT_MEASURED;
+}
