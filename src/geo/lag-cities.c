@@ -39,13 +39,19 @@ static char *
 fold (const char *text)
 {
   g_autofree char *valid = g_utf8_make_valid (text, -1);
-  g_autofree char *composed = g_utf8_normalize (valid, -1, G_NORMALIZE_ALL_COMPOSE);
-  g_autofree char *ascii = g_str_to_ascii (composed, "C");
+  g_autofree char *decomposed = g_utf8_normalize (valid, -1, G_NORMALIZE_ALL);
+  g_autofree char *lower = g_utf8_casefold (decomposed, -1);
+  g_autoptr (GString) letters = g_string_new (lower);
+  g_autofree char *ascii = NULL;
   GString *folded = g_string_new (NULL);
+
+  /* GLib would spell this one "oe". It turns the accents that have come loose into "?". */
+  g_string_replace (letters, "ø", "o", 0);
+  ascii = g_str_to_ascii (letters->str, "C");
 
   for (const char *c = ascii; *c != '\0'; c++)
     if (g_ascii_isalnum (*c))
-      g_string_append_c (folded, g_ascii_tolower (*c));
+      g_string_append_c (folded, *c);
     else if (strchr ("'`?", *c) == NULL && !g_str_has_suffix (folded->str, " "))
       g_string_append_c (folded, ' ');
 

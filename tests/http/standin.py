@@ -158,7 +158,7 @@ class Handler(BaseHTTPRequestHandler):
         is_load = self.command == "POST" or (sized and not self.path.endswith("bytes=0"))
         named = self.headers["User-Agent"].startswith("Lagsight/")
         self.seen.update({"requests": 1, "loads": is_load, "nameless": not named})
-        self.seen[f"origin {self.headers['Origin']}"] += 1
+        self.seen.update([f"origin {self.headers['Origin']}", f"from {self.client_address[0]}"])
         time.sleep(0 if self.replies else int(self.flags.get("cold", 0)) / 1000)
         self.replies += 1
 
