@@ -256,7 +256,7 @@ step_cb (gpointer user_data)
 
   lag_client_transfer_poll (self->down != NULL ? self->down : self->up);
 
-  if (self->stage == STAGE_DOWNLOAD)
+  if (self->down != NULL)
     step_download (self, stage_ms);
   else if (self->stage == STAGE_GATHER)
     step_gather (self, stage_ms);

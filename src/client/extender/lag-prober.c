@@ -136,13 +136,13 @@ static double
 get_wait_ms (GSocket *socket)
 {
   struct timespec stamp;
+  gint64 stamp_us;
 
   if (ioctl (g_socket_get_fd (socket), SIOCGSTAMPNS, &stamp) != 0)
     return 0;
 
-  return MAX (0,
-              (double) (g_get_real_time () - stamp.tv_sec * G_USEC_PER_SEC - stamp.tv_nsec / 1000) /
-                  1000);
+  stamp_us = stamp.tv_sec * G_USEC_PER_SEC + stamp.tv_nsec / 1000;
+  return fmax ((double) (g_get_real_time () - stamp_us) / 1000, 0);
 }
 
 static gboolean

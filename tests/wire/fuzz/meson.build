@@ -1,0 +1,31 @@
+# Each target replays its seeds as an ordinary test. To fuzz one, with clang:
+#
+#   CC=clang meson setup _fuzz -Dapp=false -Db_sanitize=address,undefined -Db_lundef=false \
+#     -Dc_args='-fsanitize=fuzzer-no-link -fno-sanitize-recover=all'
+#   ninja -C _fuzz tests/wire/fuzz/fuzz-frames
+#   mkdir -p _fuzz/corpus
+#   G_SLICE=always-malloc _fuzz/tests/wire/fuzz/fuzz-frames -max_total_time=600 \
+#     _fuzz/corpus tests/wire/fuzz/seeds/frames
+#
+# Keep what it finds as one more seed.
+fuzz_targets = ['addresses', 'datagrams', 'frames', 'messages', 'tokens']
+if build_client
+  fuzz_targets += 'replies'
+endif
+
+foreach target : fuzz_targets
+  source = files('fuzz-' + target + '.c')
+  dependencies = [target == 'replies' ? client_dep : wire_dep]
+  test_programs += {
+    'name': 'fuzz-' + target,
+    'sources': [source, files('replay.c')],
+    'dependencies': dependencies + declare_dependency(compile_args: '-DFUZZ_TARGET="@0@"'.format(target)),
+  }
+  if '-fsanitize=fuzzer-no-link' in get_option('c_args')
+    executable('fuzz-' + target, source,
+      c_args: test_c_args,
+      link_args: '-fsanitize=fuzzer',
+      dependencies: dependencies,
+    )
+  endif
+endforeach
