@@ -61,10 +61,10 @@ typedef struct
   double idle_low_ms;
   guint probe_interval_ms;
   LagCalibrator calibrators[LAG_N_DIRECTIONS];
-  LagFlow *flows[LAG_N_DIRECTIONS]; /* The main server's, in this act. */
-  LagPeer *helper;                  /* Shares this act's scored load. */
-  LagPeer *checker;                 /* Joins afterwards, when no queue built. */
-  LagFlow *check_flow;
+  LagPlanFlow *flows[LAG_N_DIRECTIONS]; /* The main server's, in this act. */
+  LagPlanPeer *helper;                  /* Shares this act's scored load. */
+  LagPlanPeer *checker;                 /* Joins afterwards, when no queue built. */
+  LagPlanFlow *check_flow;
   LagCalibrator check_calibrator;
 } Bufferbloat;
 
@@ -102,7 +102,7 @@ begin_phase (Bufferbloat *self, LagPhaseKind kind)
 }
 
 static gboolean
-may_help (const Bufferbloat *self, const LagPeer *peer)
+may_help (const Bufferbloat *self, const LagPlanPeer *peer)
 {
   const char *country = self->solo.plan.recording->place.country;
 
@@ -123,9 +123,9 @@ cast_others (Bufferbloat *self)
 
   for (guint i = 1; i < plan->peers->len && !plan->setup.thrifty; i++)
     {
-      LagPeer *peer = lag_plan_get_peer (plan, i);
+      LagPlanPeer *peer = lag_plan_get_peer (plan, i);
 
-      if (lag_peer_can (peer, LAG_CAN_TRANSFER) && peer->record->error == NULL &&
+      if (lag_plan_peer_can (peer, LAG_CAN_TRANSFER) && peer->record->error == NULL &&
           plan->now_ms >= peer->load_at_ms)
         g_ptr_array_add (able, peer);
     }
@@ -196,10 +196,10 @@ begin_act (Bufferbloat *self, Act act)
 }
 
 static void
-calibrate (LagCalibrator *calibrator, LagFlow *flow)
+calibrate (LagCalibrator *calibrator, LagPlanFlow *flow)
 {
   lag_calibrator_update (calibrator, flow->record, &flow->peer->record->trace);
-  lag_flow_change (flow, &calibrator->spec);
+  lag_plan_flow_change (flow, &calibrator->spec);
 }
 
 static double
@@ -260,7 +260,7 @@ is_over (const Bufferbloat *self, const LagPhase *phase)
 }
 
 static gboolean
-holds_lease (const LagPeer *peer)
+holds_lease (const LagPlanPeer *peer)
 {
   return peer != NULL && peer->lease == LAG_LEASE_HELD;
 }
@@ -272,7 +272,7 @@ end_warmup (Bufferbloat *self, const LagPhase *phase)
   LagTransferSpec spec = self->calibrators[direction].spec;
 
   if (get_mbps (self, phase->start_ms) < SLOW_LINE_MBPS &&
-      !lag_peer_can (self->solo.main, LAG_CAN_SERVER_PING))
+      !lag_plan_peer_can (self->solo.main, LAG_CAN_SERVER_PING))
     self->probe_interval_ms = SLOW_PROBE_INTERVAL_MS;
 
   begin_phase (self, direction == LAG_DOWN ? LAG_PHASE_DOWN : LAG_PHASE_UP);
@@ -355,7 +355,7 @@ check_flows (Bufferbloat *self, const LagPhase *phase)
 {
   for (guint i = 0; i < LAG_N_DIRECTIONS; i++)
     {
-      const LagFlow *flow = self->flows[i];
+      const LagPlanFlow *flow = self->flows[i];
       g_autoptr (GError) error = NULL;
 
       if (flow == NULL || !flow->ended)
@@ -379,10 +379,10 @@ check_flows (Bufferbloat *self, const LagPhase *phase)
 }
 
 static void
-ask_lease (LagPeer *peer)
+ask_lease (LagPlanPeer *peer)
 {
   if (peer != NULL && peer->refusal == NULL)
-    lag_peer_ask_lease (peer);
+    lag_plan_peer_ask_lease (peer);
 }
 
 /* Others are asked for a load slot only once it is likely to be used. */
@@ -429,7 +429,7 @@ step (LagPlan *plan)
     begin_act (self, verdict == LAG_SOLO_RESTART ? ACT_BASELINE : self->act);
 
   phase = *lag_plan_get_phase (plan);
-  lag_peer_probe (self->solo.main, LAG_ROLE_NONE, self->probe_interval_ms);
+  lag_plan_peer_probe (self->solo.main, LAG_ROLE_NONE, self->probe_interval_ms);
   lag_plan_expect (plan, estimate_remaining_ms (self, &phase));
   if (!check_flows (self, &phase))
     return;

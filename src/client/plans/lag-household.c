@@ -28,7 +28,7 @@ static const LagTransferSpec traffic[LAG_N_ROLES] = {
 typedef struct
 {
   LagSolo solo;
-  LagFlow *flows[LAG_N_ROLES];
+  LagPlanFlow *flows[LAG_N_ROLES];
 } Household;
 
 static void
@@ -47,7 +47,7 @@ static void
 step_busy (Household *self, double elapsed_ms)
 {
   LagPlan *plan = &self->solo.plan;
-  LagFlow *burst = self->flows[LAG_ROLE_STREAM];
+  LagPlanFlow *burst = self->flows[LAG_ROLE_STREAM];
   gboolean capped = FALSE;
 
   for (LagRole role = LAG_ROLE_GAMER; role < LAG_N_ROLES; role++)
@@ -92,9 +92,9 @@ step (LagPlan *plan)
     lag_plan_begin_phase (plan, self->solo.scored ? LAG_PHASE_DRAIN : LAG_PHASE_IDLE,
                           self->solo.main);
 
-  lag_peer_probe (self->solo.main, LAG_ROLE_NONE, 0);
+  lag_plan_peer_probe (self->solo.main, LAG_ROLE_NONE, 0);
   for (LagRole role = LAG_ROLE_GAMER; role < LAG_N_ROLES; role++)
-    lag_peer_probe (self->solo.main, role, PROBE_INTERVAL_MS);
+    lag_plan_peer_probe (self->solo.main, role, PROBE_INTERVAL_MS);
 
   phase = lag_plan_get_phase (plan);
   elapsed_ms = plan->now_ms - phase->start_ms;

@@ -22,7 +22,7 @@ typedef enum
   LAG_PEER_OPENING,
   LAG_PEER_OPEN,
   LAG_PEER_CLOSED,
-} LagPeerState;
+} LagPlanPeerState;
 
 typedef enum
 {
@@ -39,7 +39,7 @@ typedef struct
   gboolean far;
   LagServerRecord *record; /* NULL for a spare. */
 
-  LagPeerState state;
+  LagPlanPeerState state;
   double since_ms; /* When it entered that state. */
   double open_at_ms;
   GError *error; /* Why it closed. */
@@ -65,13 +65,13 @@ typedef struct
     double through_ms; /* When a knock last got through. */
     gboolean cut;      /* A knock sent since then has failed. */
   } watch;             /* A monitor's. */
-} LagPeer;
+} LagPlanPeer;
 
 /* One transfer, as the plan sees it. */
 typedef struct
 {
   guint id;
-  LagPeer *peer;
+  LagPlanPeer *peer;
   LagTransfer *record;
   LagTransferSpec spec;
   double asked_ms;
@@ -79,7 +79,7 @@ typedef struct
   guint max_buckets;
   gboolean ended;
   GError *error;
-} LagFlow;
+} LagPlanFlow;
 
 typedef struct
 {
@@ -100,9 +100,9 @@ struct _LagPlan
   double connected_ms;   /* When the first server opened; NAN until then. */
   double interrupted_ms; /* When the last suspend or change of route ended. */
 
-  GPtrArray *peers;  /* LagPeer, parallel to the recording's servers. */
-  GPtrArray *spares; /* LagPeer */
-  GPtrArray *flows;  /* LagFlow, parallel to the recording's transfers. */
+  GPtrArray *peers;  /* LagPlanPeer, parallel to the recording's servers. */
+  GPtrArray *spares; /* LagPlanPeer */
+  GPtrArray *flows;  /* LagPlanFlow, parallel to the recording's transfers. */
   guint next_flow_id;
   GError *open_error; /* Why the first server failed to open. */
 
@@ -126,7 +126,7 @@ void lag_plan_say (LagPlan *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
 void lag_plan_expect (LagPlan *self, double remaining_ms);
 
 /* Ends the running phase, if there is one, and begins another. */
-void lag_plan_begin_phase (LagPlan *self, LagPhaseKind kind, LagPeer *peer);
+void lag_plan_begin_phase (LagPlan *self, LagPhaseKind kind, LagPlanPeer *peer);
 void lag_plan_end_phase (LagPlan *self, double end_ms);
 
 /* The running phase, or NULL. */
@@ -138,49 +138,49 @@ void lag_plan_drop_since (LagPlan *self, double since_ms);
 /* Removes the elements of a time-ordered array, whose first field is a time, in [start, end). */
 void lag_samples_remove (GArray *samples, double start_ms, double end_ms);
 
-/* lag-peer.c */
+/* lag-plan-peer.c */
 
-LagPeer *lag_peer_new (const LagCandidate *candidate, LagEndpoint *endpoint, gboolean far);
-void lag_peer_free (LagPeer *peer);
+LagPlanPeer *lag_plan_peer_new (const LagCandidate *candidate, LagEndpoint *endpoint, gboolean far);
+void lag_plan_peer_free (LagPlanPeer *peer);
 
 /* Its city, or else its host. */
-const char *lag_peer_get_name (const LagPeer *peer);
+const char *lag_plan_peer_get_name (const LagPlanPeer *peer);
 
 /* Whether it is open and has all of these abilities. */
-gboolean lag_peer_can (const LagPeer *peer, LagAbilities abilities);
+gboolean lag_plan_peer_can (const LagPlanPeer *peer, LagAbilities abilities);
 
 /* Does nothing when the interval is already in force, or the peer cannot be probed. */
-void lag_peer_probe (LagPeer *peer, LagRole role, guint interval_ms);
+void lag_plan_peer_probe (LagPlanPeer *peer, LagRole role, guint interval_ms);
 
-void lag_peer_ask_lease (LagPeer *peer);
+void lag_plan_peer_ask_lease (LagPlanPeer *peer);
 
 /* Records why the server gave no load or no pings. */
-void lag_peer_blame (LagPeer *peer, const GError *error);
+void lag_plan_peer_blame (LagPlanPeer *peer, const GError *error);
 
-static inline LagPeer *
+static inline LagPlanPeer *
 lag_plan_get_peer (const LagPlan *self, guint index)
 {
   return g_ptr_array_index (self->peers, index);
 }
 
-LagPeer *lag_plan_find_peer (const LagPlan *self, const LagEndpoint *endpoint);
-guint lag_plan_index_of (const LagPlan *self, const LagPeer *peer);
+LagPlanPeer *lag_plan_find_peer (const LagPlan *self, const LagEndpoint *endpoint);
+guint lag_plan_index_of (const LagPlan *self, const LagPlanPeer *peer);
 
 /* Takes the peer into the recording, last, and has it opened on the next tick. */
-void lag_plan_enlist (LagPlan *self, LagPeer *peer);
+void lag_plan_enlist (LagPlan *self, LagPlanPeer *peer);
 
 /* Frees a peer that has carried no load, and forgets its pings. */
-void lag_plan_dismiss (LagPlan *self, LagPeer *peer);
+void lag_plan_dismiss (LagPlan *self, LagPlanPeer *peer);
 
 /* Moves a peer within the recording's order. */
-void lag_plan_move (LagPlan *self, LagPeer *peer, guint index);
+void lag_plan_move (LagPlan *self, LagPlanPeer *peer, guint index);
 
 /* Ends its session and its flows. `error` is copied, and may be NULL. */
-void lag_plan_close (LagPlan *self, LagPeer *peer, const GError *error);
-void lag_plan_reopen (LagPlan *self, LagPeer *peer, double delay_ms);
+void lag_plan_close (LagPlan *self, LagPlanPeer *peer, const GError *error);
+void lag_plan_reopen (LagPlan *self, LagPlanPeer *peer, double delay_ms);
 
 /* Reopens a closed peer once, or as often as it takes just after an interruption. */
-gboolean lag_plan_reconnect (LagPlan *self, LagPeer *peer);
+gboolean lag_plan_reconnect (LagPlan *self, LagPlanPeer *peer);
 
 /* Opens the peers that are due. */
 void lag_plan_open_due (LagPlan *self);
@@ -190,33 +190,35 @@ void lag_plan_open_due (LagPlan *self);
 gboolean lag_plan_connect (LagPlan *self);
 
 /* Keeps about four pings a second going to an open peer, whichever end times them. */
-void lag_plan_keep_pinging (LagPlan *self, LagPeer *peer);
+void lag_plan_keep_pinging (LagPlan *self, LagPlanPeer *peer);
 
-void
-lag_plan_handle_session (LagPlan *self, LagPeer *peer, const LagEvent *event, double received_ms);
+void lag_plan_handle_session (LagPlan *self,
+                              LagPlanPeer *peer,
+                              const LagEvent *event,
+                              double received_ms);
 
-/* lag-flow.c */
+/* lag-plan-flow.c */
 
-void lag_flow_free (LagFlow *flow);
+void lag_plan_flow_free (LagPlanFlow *flow);
 
 /* A flow that the caller starts by other means. */
-LagFlow *lag_plan_add_flow (LagPlan *self, LagPeer *peer, LagDirection direction);
+LagPlanFlow *lag_plan_add_flow (LagPlan *self, LagPlanPeer *peer, LagDirection direction);
 
-LagFlow *lag_plan_start_flow (LagPlan *self, LagPeer *peer, const LagTransferSpec *spec);
-void lag_flow_change (LagFlow *flow, const LagTransferSpec *spec);
-void lag_plan_stop_flow (LagPlan *self, LagFlow *flow);
+LagPlanFlow *lag_plan_start_flow (LagPlan *self, LagPlanPeer *peer, const LagTransferSpec *spec);
+void lag_plan_flow_change (LagPlanFlow *flow, const LagTransferSpec *spec);
+void lag_plan_stop_flow (LagPlan *self, LagPlanFlow *flow);
 void lag_plan_stop_flows (LagPlan *self);
 
 /* Takes the flow as over, without waiting for its endpoint to say so. */
-void lag_plan_end_flow (LagPlan *self, LagFlow *flow, const GError *error);
+void lag_plan_end_flow (LagPlan *self, LagPlanFlow *flow, const GError *error);
 
 /* Frees a flow that never began, and takes it out of the recording. */
-void lag_plan_remove_flow (LagPlan *self, LagFlow *flow);
+void lag_plan_remove_flow (LagPlan *self, LagPlanFlow *flow);
 
 /* Ends flows that bring no data, or that do not end when stopped. */
 void lag_plan_watch_flows (LagPlan *self);
 
 gboolean lag_plan_has_running_flows (const LagPlan *self);
-void lag_plan_handle_flow (LagPlan *self, LagPeer *peer, const LagEvent *event);
+void lag_plan_handle_flow (LagPlan *self, LagPlanPeer *peer, const LagEvent *event);
 
 G_END_DECLS

@@ -35,9 +35,9 @@ lag_plan_new (const LagPlanSetup *setup)
   self->connected_ms = NAN;
   self->interrupted_ms = -INFINITY;
   self->finished_ms = NAN;
-  self->peers = g_ptr_array_new_with_free_func ((GDestroyNotify) lag_peer_free);
-  self->spares = g_ptr_array_new_with_free_func ((GDestroyNotify) lag_peer_free);
-  self->flows = g_ptr_array_new_with_free_func ((GDestroyNotify) lag_flow_free);
+  self->peers = g_ptr_array_new_with_free_func ((GDestroyNotify) lag_plan_peer_free);
+  self->spares = g_ptr_array_new_with_free_func ((GDestroyNotify) lag_plan_peer_free);
+  self->flows = g_ptr_array_new_with_free_func ((GDestroyNotify) lag_plan_flow_free);
   self->outcome = LAG_STATUS_RUNNING;
   lag_plan_say (self, "%s", _ ("Connecting"));
   lag_plan_expect (self, NAN);
@@ -62,7 +62,7 @@ lag_plan_add_server (LagPlan *self,
                      gboolean far,
                      gboolean spare)
 {
-  LagPeer *peer = lag_peer_new (candidate, endpoint, far);
+  LagPlanPeer *peer = lag_plan_peer_new (candidate, endpoint, far);
 
   if (spare)
     g_ptr_array_add (self->spares, peer);
@@ -126,7 +126,7 @@ lag_plan_end_phase (LagPlan *self, double end_ms)
 }
 
 void
-lag_plan_begin_phase (LagPlan *self, LagPhaseKind kind, LagPeer *peer)
+lag_plan_begin_phase (LagPlan *self, LagPhaseKind kind, LagPlanPeer *peer)
 {
   LagPhase phase = {
     .kind = kind,
@@ -152,7 +152,7 @@ lag_plan_drop_since (LagPlan *self, double since_ms)
 
   for (guint i = 0; i < self->flows->len; i++)
     {
-      LagFlow *flow = g_ptr_array_index (self->flows, i);
+      LagPlanFlow *flow = g_ptr_array_index (self->flows, i);
 
       if (flow->asked_ms >= since_ms)
         flow->record->dropped = TRUE;
@@ -235,7 +235,7 @@ lag_plan_interrupt (LagPlan *self, LagMarkKind kind, double start_ms, double end
 void
 lag_plan_handle (LagPlan *self, LagEndpoint *endpoint, const LagEvent *event, double received_ms)
 {
-  LagPeer *peer = lag_plan_find_peer (self, endpoint);
+  LagPlanPeer *peer = lag_plan_find_peer (self, endpoint);
 
   if (peer == NULL)
     return;
@@ -255,9 +255,9 @@ collect_reports (LagPlan *self)
 
   for (guint i = 0; i < self->peers->len; i++)
     {
-      LagPeer *peer = lag_plan_get_peer (self, i);
+      LagPlanPeer *peer = lag_plan_get_peer (self, i);
 
-      if (!self->reports_asked && lag_peer_can (peer, LAG_CAN_SIGN) &&
+      if (!self->reports_asked && lag_plan_peer_can (peer, LAG_CAN_SIGN) &&
           peer->record->trace.rollups->len == 0)
         {
           peer->report_due = TRUE;
@@ -282,12 +282,12 @@ wind_up (LagPlan *self)
 
   for (guint i = 0; i < self->peers->len; i++)
     {
-      LagPeer *peer = lag_plan_get_peer (self, i);
+      LagPlanPeer *peer = lag_plan_get_peer (self, i);
       g_autoptr (GError) error = NULL;
       LagVerification verification;
 
       if (!lag_verify_server (self->recording, i, NULL, &verification, &error))
-        lag_peer_blame (peer, error);
+        lag_plan_peer_blame (peer, error);
       peer->record->signature = verification.signature;
       peer->report_due = FALSE;
       peer->sealed = FALSE;
@@ -307,7 +307,7 @@ keep_pinging (LagPlan *self)
 
   for (guint i = 0; i < self->peers->len; i++)
     {
-      LagPeer *peer = lag_plan_get_peer (self, i);
+      LagPlanPeer *peer = lag_plan_get_peer (self, i);
 
       lag_plan_reconnect (self, peer);
       lag_plan_keep_pinging (self, peer);

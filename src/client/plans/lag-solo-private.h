@@ -21,7 +21,7 @@ typedef enum
 typedef struct
 {
   LagPlan plan;
-  LagPeer *main;          /* NULL until it is chosen. */
+  LagPlanPeer *main;      /* NULL until it is chosen. */
   LagSoloVerdict pending; /* What to answer once the main server is ready again. */
   double checkpoint_ms;   /* The test sets it: an interruption drops what began since. */
   gboolean scored;        /* The test sets it: a failure from now on leaves a partial result. */

@@ -16,14 +16,14 @@
 #define NEEDED_ABILITIES (LAG_CAN_PROBE | LAG_CAN_TRANSFER)
 
 static gboolean
-can_serve (const LagPeer *peer)
+can_serve (const LagPlanPeer *peer)
 {
-  return lag_peer_can (peer, NEEDED_ABILITIES) && peer->record->error == NULL;
+  return lag_plan_peer_can (peer, NEEDED_ABILITIES) && peer->record->error == NULL;
 }
 
 /* Lower is better: the network's own choice, and then the lowest measured round trip. */
 static double
-rank (const LagPeer *peer)
+rank (const LagPlanPeer *peer)
 {
   double rtt_ms = lag_gauge_rtt_ms (&peer->record->trace, 0, INFINITY, 0);
 
@@ -35,12 +35,12 @@ rank (const LagPeer *peer)
 }
 
 /* Puts the servers in order of rank, with the best one that can serve first. */
-static LagPeer *
+static LagPlanPeer *
 pick_main (LagPlan *plan)
 {
   for (guint i = 1; i < plan->peers->len; i++)
     {
-      LagPeer *peer = lag_plan_get_peer (plan, i);
+      LagPlanPeer *peer = lag_plan_get_peer (plan, i);
       guint place = i;
 
       while (place > 0 && rank (lag_plan_get_peer (plan, place - 1)) > rank (peer))
@@ -50,7 +50,7 @@ pick_main (LagPlan *plan)
 
   for (guint i = 0; i < plan->peers->len; i++)
     {
-      LagPeer *peer = lag_plan_get_peer (plan, i);
+      LagPlanPeer *peer = lag_plan_get_peer (plan, i);
 
       if (can_serve (peer))
         {
@@ -70,7 +70,7 @@ is_ready_to_choose (const LagPlan *plan)
 
   for (guint i = 0; i < plan->peers->len; i++)
     {
-      const LagPeer *peer = lag_plan_get_peer (plan, i);
+      const LagPlanPeer *peer = lag_plan_get_peer (plan, i);
       gboolean undecided = peer->state == LAG_PEER_WAITING || peer->state == LAG_PEER_OPENING;
 
       if (peer->candidate->preferred && (undecided || can_serve (peer)))
@@ -89,7 +89,7 @@ static void
 choose (LagSolo *self)
 {
   LagPlan *plan = &self->plan;
-  const LagPeer *first = NULL;
+  const LagPlanPeer *first = NULL;
 
   lag_plan_say (plan, "%s", _ ("Finding the nearest server"));
   if (!is_ready_to_choose (plan))
@@ -136,8 +136,8 @@ lag_solo_fail (LagSolo *self, const GError *cause)
 {
   g_autoptr (GError) error = g_error_copy (cause);
   LagPlan *plan = &self->plan;
-  LagPeer *failed = self->main;
-  LagPeer *next = NULL;
+  LagPlanPeer *failed = self->main;
+  LagPlanPeer *next = NULL;
 
   if (g_error_matches (error, LAG_ERROR, LAG_ERROR_DROPPED) || failed->state == LAG_PEER_CLOSED)
     {
@@ -149,7 +149,7 @@ lag_solo_fail (LagSolo *self, const GError *cause)
         }
     }
 
-  lag_peer_blame (failed, error);
+  lag_plan_peer_blame (failed, error);
   lag_plan_drop_since (plan, self->checkpoint_ms);
   next = self->scored ? NULL : pick_main (plan);
   if (next == NULL)
@@ -168,7 +168,7 @@ static void
 wait_for_lease (LagSolo *self)
 {
   LagPlan *plan = &self->plan;
-  LagPeer *peer = self->main;
+  LagPlanPeer *peer = self->main;
   g_autoptr (GError) refusal = g_steal_pointer (&peer->refusal);
 
   if (refusal != NULL)
@@ -180,13 +180,13 @@ wait_for_lease (LagSolo *self)
         lag_solo_fail (self, refusal);
       /* Translators: %s is a city or a host name. */
       else
-        lag_plan_say (plan, _ ("%s is busy; waiting for our turn"), lag_peer_get_name (peer));
+        lag_plan_say (plan, _ ("%s is busy; waiting for our turn"), lag_plan_peer_get_name (peer));
       lag_plan_expect (plan, NAN);
     }
   else if (peer->lease == LAG_LEASE_NONE && plan->now_ms >= peer->load_at_ms)
     {
       peer->load_at_ms = plan->now_ms;
-      lag_peer_ask_lease (peer);
+      lag_plan_peer_ask_lease (peer);
     }
   else if (plan->now_ms > peer->load_at_ms + LEASE_MS)
     {
@@ -206,7 +206,7 @@ lag_solo_step (LagSolo *self)
 
   for (guint i = 0; i < plan->peers->len; i++)
     {
-      LagPeer *peer = lag_plan_get_peer (plan, i);
+      LagPlanPeer *peer = lag_plan_get_peer (plan, i);
 
       if (peer == self->main || peer->record->error != NULL)
         continue;
@@ -220,7 +220,7 @@ lag_solo_step (LagSolo *self)
     lag_solo_fail (self, self->main->error);
   else if (self->main->state != LAG_PEER_OPEN)
     /* Translators: %s is a city or a host name. */
-    lag_plan_say (plan, _ ("Reconnecting to %s"), lag_peer_get_name (self->main));
+    lag_plan_say (plan, _ ("Reconnecting to %s"), lag_plan_peer_get_name (self->main));
   else if (self->main->lease != LAG_LEASE_HELD && verdict == LAG_SOLO_GO)
     go_back (self, LAG_SOLO_RESUME);
   else if (self->main->lease != LAG_LEASE_HELD)

@@ -48,7 +48,7 @@ is_refusal (const GError *error)
 }
 
 static void
-add_lost_ping (LagPeer *peer, double sent_ms)
+add_lost_ping (LagPlanPeer *peer, double sent_ms)
 {
   LagPing ping = {
     .sent_ms = sent_ms,
@@ -62,7 +62,7 @@ add_lost_ping (LagPeer *peer, double sent_ms)
 }
 
 static void
-schedule_retry (LagPlan *plan, LagPeer *peer)
+schedule_retry (LagPlan *plan, LagPlanPeer *peer)
 {
   double limit_ms = plan->setup.thrifty ? MAX_THRIFTY_RETRY_MS : MAX_RETRY_MS;
   double delay_ms = fmin (FIRST_RETRY_MS * exp2 (peer->watch.failures++), limit_ms);
@@ -73,21 +73,21 @@ schedule_retry (LagPlan *plan, LagPeer *peer)
   if (!is_refusal (peer->error) && !peer->watch.cut && peer->sessions > 0)
     add_lost_ping (peer, plan->now_ms);
   if (peer->sessions == 0)
-    lag_peer_blame (peer, peer->error);
+    lag_plan_peer_blame (peer, peer->error);
 
   /* While knocks fail, they will say when to try. The odd attempt finds a server that has moved. */
   lag_plan_reopen (plan, peer, fmax (peer->watch.cut ? limit_ms : delay_ms, hint_ms));
 }
 
 static gboolean
-is_silent (const LagPlan *plan, const LagPeer *peer)
+is_silent (const LagPlan *plan, const LagPlanPeer *peer)
 {
   return plan->now_ms >= peer->heard_ms + KNOCK_PERIOD_MS + peer->probe_interval_ms[LAG_ROLE_NONE];
 }
 
 /* Returns whether it is answering. */
 static gboolean
-tend (LagPlan *plan, LagPeer *peer)
+tend (LagPlan *plan, LagPlanPeer *peer)
 {
   if (peer->state == LAG_PEER_CLOSED)
     schedule_retry (plan, peer);
@@ -114,7 +114,7 @@ tend (LagPlan *plan, LagPeer *peer)
 void
 lag_plan_knocked (LagPlan *self, LagEndpoint *endpoint, double sent_ms, gboolean connected)
 {
-  LagPeer *peer = lag_plan_find_peer (self, endpoint);
+  LagPlanPeer *peer = lag_plan_find_peer (self, endpoint);
 
   if (peer == NULL || self->outcome != LAG_STATUS_RUNNING || sent_ms < self->interrupted_ms)
     return;
@@ -174,7 +174,7 @@ interrupt (LagPlan *plan, LagMarkKind kind)
 {
   for (guint i = 0; i < plan->peers->len; i++)
     {
-      LagPeer *peer = lag_plan_get_peer (plan, i);
+      LagPlanPeer *peer = lag_plan_get_peer (plan, i);
 
       peer->heard_ms = plan->now_ms;
       peer->watch.failures = 0;

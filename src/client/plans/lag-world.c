@@ -24,12 +24,12 @@ typedef struct
 {
   LagPlan plan;
 
-  LagPeer *peer; /* The one under load, or NULL. */
+  LagPlanPeer *peer; /* The one under load, or NULL. */
   double asked_ms;
-  LagFlow *flows[LAG_N_DIRECTIONS];
+  LagPlanFlow *flows[LAG_N_DIRECTIONS];
   LagCalibrator calibrator;
 
-  LagPeer *last_peer; /* Of the last load that moved anything, with its start and end. */
+  LagPlanPeer *last_peer; /* Of the last load that moved anything, with its start and end. */
   double last_start_ms;
   double last_end_ms;
   double first_start_ms;
@@ -38,7 +38,7 @@ typedef struct
 } World;
 
 static gboolean
-is_pending (const LagPeer *peer)
+is_pending (const LagPlanPeer *peer)
 {
   return !peer->loaded && peer->record->error == NULL;
 }
@@ -84,11 +84,11 @@ fail_load (World *self, const GError *cause)
 {
   g_autoptr (GError) error = g_error_copy (cause);
   LagPlan *plan = &self->plan;
-  LagPeer *peer = self->peer;
+  LagPlanPeer *peer = self->peer;
   LagErrorCode code = lag_error_get_code (error);
   gboolean transient =
       code == LAG_ERROR_DROPPED || code == LAG_ERROR_TIMEOUT || peer->state == LAG_PEER_CLOSED;
-  LagFlow *down = self->flows[LAG_DOWN];
+  LagPlanFlow *down = self->flows[LAG_DOWN];
 
   if (transient)
     lag_plan_close (plan, peer, error);
@@ -102,7 +102,7 @@ fail_load (World *self, const GError *cause)
         lag_plan_drop_since (plan, self->asked_ms);
       else if (self->flows[LAG_UP] != NULL)
         self->flows[LAG_UP]->record->dropped = TRUE;
-      lag_peer_blame (peer, error);
+      lag_plan_peer_blame (peer, error);
     }
 
   end_load (self);
@@ -111,12 +111,12 @@ fail_load (World *self, const GError *cause)
 static void
 take_refusal (World *self)
 {
-  LagPeer *peer = self->peer;
+  LagPlanPeer *peer = self->peer;
   g_autoptr (GError) refusal = g_steal_pointer (&peer->refusal);
 
   if (lag_error_get_retry_after_ms (refusal) == 0 ||
       peer->load_at_ms > self->free_ms + LAG_PATIENCE_MS)
-    lag_peer_blame (peer, refusal);
+    lag_plan_peer_blame (peer, refusal);
   end_load (self);
 }
 
@@ -125,9 +125,9 @@ static void
 step_transfers (World *self)
 {
   LagPlan *plan = &self->plan;
-  LagFlow *down = self->flows[LAG_DOWN];
+  LagPlanFlow *down = self->flows[LAG_DOWN];
   LagDirection direction = down != NULL && down->ended ? LAG_UP : LAG_DOWN;
-  LagFlow *flow = self->flows[direction];
+  LagPlanFlow *flow = self->flows[direction];
 
   if (flow == NULL)
     {
@@ -140,7 +140,7 @@ step_transfers (World *self)
     }
 
   lag_calibrator_update (&self->calibrator, flow->record, &self->peer->record->trace);
-  lag_flow_change (flow, &self->calibrator.spec);
+  lag_plan_flow_change (flow, &self->calibrator.spec);
   if (plan->now_ms >= flow->record->start_ms + WINDOW_MS)
     lag_plan_stop_flow (plan, flow);
 }
@@ -158,18 +158,18 @@ static void
 step_load (World *self)
 {
   LagPlan *plan = &self->plan;
-  LagPeer *peer = self->peer;
-  const LagFlow *up = self->flows[LAG_UP];
+  LagPlanPeer *peer = self->peer;
+  const LagPlanFlow *up = self->flows[LAG_UP];
 
   if (has_begun (self) && lag_plan_index_of (plan, peer) >= self->n_started)
     lag_plan_move (plan, peer, self->n_started++);
 
   if (up != NULL && !isnan (up->record->start_ms))
     /* Translators: %s is a city or a host name. */
-    lag_plan_say (plan, _ ("Uploading to %s"), lag_peer_get_name (peer));
+    lag_plan_say (plan, _ ("Uploading to %s"), lag_plan_peer_get_name (peer));
   else if (has_begun (self))
     /* Translators: %s is a city or a host name. */
-    lag_plan_say (plan, _ ("Downloading from %s"), lag_peer_get_name (peer));
+    lag_plan_say (plan, _ ("Downloading from %s"), lag_plan_peer_get_name (peer));
 
   if (peer->refusal != NULL)
     take_refusal (self);
@@ -194,15 +194,15 @@ step_load (World *self)
 }
 
 static void
-start_load (World *self, LagPeer *peer)
+start_load (World *self, LagPlanPeer *peer)
 {
   LagPlan *plan = &self->plan;
 
   self->peer = peer;
   self->asked_ms = plan->now_ms;
-  if (!lag_peer_can (peer, LAG_CAN_STOCK_LOAD))
+  if (!lag_plan_peer_can (peer, LAG_CAN_STOCK_LOAD))
     {
-      lag_peer_ask_lease (peer);
+      lag_plan_peer_ask_lease (peer);
       return;
     }
 
@@ -219,7 +219,7 @@ start_load (World *self, LagPeer *peer)
 static gboolean
 has_drained (const World *self)
 {
-  const LagPeer *peer = self->last_peer;
+  const LagPlanPeer *peer = self->last_peer;
   double quiet_ms = self->plan.now_ms - self->last_end_ms;
 
   if (peer == NULL || quiet_ms >= MAX_DRAIN_MS)
@@ -241,16 +241,16 @@ get_next_load_ms (const World *self)
 }
 
 /* The nearest server that can take its load now. */
-static LagPeer *
+static LagPlanPeer *
 find_next (const World *self)
 {
   const LagPlan *plan = &self->plan;
-  LagPeer *next = NULL;
+  LagPlanPeer *next = NULL;
   double next_km = NAN;
 
   for (guint i = 0; i < plan->peers->len; i++)
     {
-      LagPeer *peer = lag_plan_get_peer (plan, i);
+      LagPlanPeer *peer = lag_plan_get_peer (plan, i);
       double km = lag_place_distance_km (&plan->recording->place, &peer->record->place);
 
       if (is_pending (peer) && peer->state == LAG_PEER_OPEN && plan->now_ms >= peer->load_at_ms &&
@@ -284,7 +284,7 @@ static void
 step_between_loads (World *self, guint n_pending)
 {
   LagPlan *plan = &self->plan;
-  LagPeer *next = find_next (self);
+  LagPlanPeer *next = find_next (self);
   gboolean drained = has_drained (self);
 
   if (drained && n_pending == 0)
@@ -313,10 +313,10 @@ step (LagPlan *plan)
 
   for (guint i = 0; i < plan->peers->len; i++)
     {
-      LagPeer *peer = lag_plan_get_peer (plan, i);
+      LagPlanPeer *peer = lag_plan_get_peer (plan, i);
 
       if (!lag_plan_reconnect (plan, peer) && is_pending (peer))
-        lag_peer_blame (peer, peer->error);
+        lag_plan_peer_blame (peer, peer->error);
       lag_plan_keep_pinging (plan, peer);
       n_pending += is_pending (peer) ? 1 : 0;
     }

@@ -18,10 +18,10 @@
 #define THRIFTY_PING_INTERVAL_MS 1000
 #define MAX_HOST_CHARS 300
 
-LagPeer *
-lag_peer_new (const LagCandidate *candidate, LagEndpoint *endpoint, gboolean far)
+LagPlanPeer *
+lag_plan_peer_new (const LagCandidate *candidate, LagEndpoint *endpoint, gboolean far)
 {
-  LagPeer *peer = g_new0 (LagPeer, 1);
+  LagPlanPeer *peer = g_new0 (LagPlanPeer, 1);
 
   peer->endpoint = g_object_ref (endpoint);
   peer->candidate = g_memdup2 (candidate, sizeof *candidate);
@@ -33,13 +33,13 @@ lag_peer_new (const LagCandidate *candidate, LagEndpoint *endpoint, gboolean far
 }
 
 static gboolean
-has_session (const LagPeer *peer)
+has_session (const LagPlanPeer *peer)
 {
   return peer->state == LAG_PEER_OPENING || peer->state == LAG_PEER_OPEN;
 }
 
 void
-lag_peer_free (LagPeer *peer)
+lag_plan_peer_free (LagPlanPeer *peer)
 {
   if (has_session (peer))
     lag_endpoint_close (peer->endpoint);
@@ -52,7 +52,7 @@ lag_peer_free (LagPeer *peer)
 }
 
 const char *
-lag_peer_get_name (const LagPeer *peer)
+lag_plan_peer_get_name (const LagPlanPeer *peer)
 {
   const LagCandidate *candidate = peer->candidate;
 
@@ -60,15 +60,15 @@ lag_peer_get_name (const LagPeer *peer)
 }
 
 gboolean
-lag_peer_can (const LagPeer *peer, LagAbilities abilities)
+lag_plan_peer_can (const LagPlanPeer *peer, LagAbilities abilities)
 {
   return peer->state == LAG_PEER_OPEN && (peer->abilities & abilities) == abilities;
 }
 
 void
-lag_peer_probe (LagPeer *peer, LagRole role, guint interval_ms)
+lag_plan_peer_probe (LagPlanPeer *peer, LagRole role, guint interval_ms)
 {
-  if (!lag_peer_can (peer, LAG_CAN_PROBE) || peer->probe_interval_ms[role] == interval_ms)
+  if (!lag_plan_peer_can (peer, LAG_CAN_PROBE) || peer->probe_interval_ms[role] == interval_ms)
     return;
 
   peer->probe_interval_ms[role] = interval_ms;
@@ -76,20 +76,21 @@ lag_peer_probe (LagPeer *peer, LagRole role, guint interval_ms)
 }
 
 void
-lag_plan_keep_pinging (LagPlan *self, LagPeer *peer)
+lag_plan_keep_pinging (LagPlan *self, LagPlanPeer *peer)
 {
   /* The world method needs its four a second; elsewhere these pings are only context. */
   gboolean sparing =
       self->setup.thrifty && (self->options->test != LAG_TEST_WORLD || lag_plan_is_finished (self));
   guint interval_ms = sparing ? THRIFTY_PING_INTERVAL_MS : PING_INTERVAL_MS;
 
-  lag_peer_probe (peer, LAG_ROLE_NONE, lag_peer_can (peer, LAG_CAN_SERVER_PING) ? 0 : interval_ms);
+  lag_plan_peer_probe (peer, LAG_ROLE_NONE,
+                       lag_plan_peer_can (peer, LAG_CAN_SERVER_PING) ? 0 : interval_ms);
 }
 
 void
-lag_peer_ask_lease (LagPeer *peer)
+lag_plan_peer_ask_lease (LagPlanPeer *peer)
 {
-  if (!lag_peer_can (peer, LAG_CAN_TRANSFER) || peer->lease != LAG_LEASE_NONE)
+  if (!lag_plan_peer_can (peer, LAG_CAN_TRANSFER) || peer->lease != LAG_LEASE_NONE)
     return;
 
   peer->lease = LAG_LEASE_ASKED;
@@ -97,13 +98,13 @@ lag_peer_ask_lease (LagPeer *peer)
 }
 
 void
-lag_peer_blame (LagPeer *peer, const GError *error)
+lag_plan_peer_blame (LagPlanPeer *peer, const GError *error)
 {
   if (peer->record->error == NULL)
     peer->record->error = g_error_copy (error);
 }
 
-LagPeer *
+LagPlanPeer *
 lag_plan_find_peer (const LagPlan *self, const LagEndpoint *endpoint)
 {
   for (guint i = 0; i < self->peers->len; i++)
@@ -115,14 +116,14 @@ lag_plan_find_peer (const LagPlan *self, const LagEndpoint *endpoint)
 void
 lag_plan_set_lan (LagPlan *self, LagEndpoint *endpoint, gboolean lan)
 {
-  LagPeer *peer = lag_plan_find_peer (self, endpoint);
+  LagPlanPeer *peer = lag_plan_find_peer (self, endpoint);
 
   if (peer != NULL)
     peer->record->lan = lan;
 }
 
 guint
-lag_plan_index_of (const LagPlan *self, const LagPeer *peer)
+lag_plan_index_of (const LagPlan *self, const LagPlanPeer *peer)
 {
   guint index = 0;
 
@@ -131,7 +132,7 @@ lag_plan_index_of (const LagPlan *self, const LagPeer *peer)
 }
 
 void
-lag_plan_enlist (LagPlan *self, LagPeer *peer)
+lag_plan_enlist (LagPlan *self, LagPlanPeer *peer)
 {
   peer->record = lag_recording_add_server (self->recording, peer->candidate->host);
   peer->record->place = peer->candidate->place;
@@ -151,7 +152,7 @@ renumber (guint index, guint from, guint to)
 }
 
 void
-lag_plan_move (LagPlan *self, LagPeer *peer, guint index)
+lag_plan_move (LagPlan *self, LagPlanPeer *peer, guint index)
 {
   LagRecording *recording = self->recording;
   guint from = lag_plan_index_of (self, peer);
@@ -175,7 +176,7 @@ lag_plan_move (LagPlan *self, LagPeer *peer, guint index)
 }
 
 void
-lag_plan_dismiss (LagPlan *self, LagPeer *peer)
+lag_plan_dismiss (LagPlan *self, LagPlanPeer *peer)
 {
   guint last = self->peers->len - 1;
 
@@ -184,11 +185,13 @@ lag_plan_dismiss (LagPlan *self, LagPeer *peer)
   g_ptr_array_remove_index (self->recording->servers, last);
 }
 
-static void
-set_closed (LagPlan *self, LagPeer *peer, const GError *error)
+void
+lag_plan_close (LagPlan *self, LagPlanPeer *peer, const GError *error)
 {
   GError *copy = error != NULL ? g_error_copy (error) : NULL;
 
+  if (has_session (peer))
+    lag_endpoint_close (peer->endpoint);
   g_clear_error (&peer->error);
   g_clear_error (&peer->refusal);
   peer->error = copy;
@@ -200,7 +203,7 @@ set_closed (LagPlan *self, LagPeer *peer, const GError *error)
 
   for (guint i = 0; i < self->flows->len; i++)
     {
-      LagFlow *flow = g_ptr_array_index (self->flows, i);
+      LagPlanFlow *flow = g_ptr_array_index (self->flows, i);
 
       if (flow->peer == peer)
         lag_plan_end_flow (self, flow, peer->error);
@@ -208,15 +211,7 @@ set_closed (LagPlan *self, LagPeer *peer, const GError *error)
 }
 
 void
-lag_plan_close (LagPlan *self, LagPeer *peer, const GError *error)
-{
-  if (has_session (peer))
-    lag_endpoint_close (peer->endpoint);
-  set_closed (self, peer, error);
-}
-
-void
-lag_plan_reopen (LagPlan *self, LagPeer *peer, double delay_ms)
+lag_plan_reopen (LagPlan *self, LagPlanPeer *peer, double delay_ms)
 {
   if (has_session (peer))
     lag_plan_close (self, peer, NULL);
@@ -235,7 +230,7 @@ is_dismissal (const GError *error)
 }
 
 gboolean
-lag_plan_reconnect (LagPlan *self, LagPeer *peer)
+lag_plan_reconnect (LagPlan *self, LagPlanPeer *peer)
 {
   double hint_ms = 0;
 
@@ -265,7 +260,7 @@ lag_plan_open_due (LagPlan *self)
 {
   for (guint i = 0; i < self->peers->len; i++)
     {
-      LagPeer *peer = lag_plan_get_peer (self, i);
+      LagPlanPeer *peer = lag_plan_get_peer (self, i);
 
       if (peer->state != LAG_PEER_WAITING || self->now_ms < peer->open_at_ms)
         continue;
@@ -276,14 +271,14 @@ lag_plan_open_due (LagPlan *self)
 }
 
 static void
-replace_with_spare (LagPlan *self, LagPeer *dead)
+replace_with_spare (LagPlan *self, LagPlanPeer *dead)
 {
   guint index = lag_plan_index_of (self, dead);
   guint best = 0;
-  LagPeer *spare = NULL;
+  LagPlanPeer *spare = NULL;
 
   for (guint i = self->spares->len; i > 0; i--)
-    if (((LagPeer *) g_ptr_array_index (self->spares, i - 1))->far == dead->far)
+    if (((LagPlanPeer *) g_ptr_array_index (self->spares, i - 1))->far == dead->far)
       best = i - 1;
 
   spare = g_ptr_array_steal_index (self->spares, best);
@@ -299,7 +294,7 @@ lag_plan_connect (LagPlan *self)
 
   for (guint i = 0; i < self->peers->len; i++)
     {
-      LagPeer *peer = lag_plan_get_peer (self, i);
+      LagPlanPeer *peer = lag_plan_get_peer (self, i);
 
       if (peer->state == LAG_PEER_CLOSED && peer->sessions == 0 && self->spares->len > 0)
         replace_with_spare (self, peer);
@@ -313,14 +308,14 @@ lag_plan_connect (LagPlan *self)
     {
       for (guint i = 0; i < self->peers->len; i++)
         if (lag_plan_get_peer (self, i)->error != NULL)
-          lag_peer_blame (lag_plan_get_peer (self, i), lag_plan_get_peer (self, i)->error);
+          lag_plan_peer_blame (lag_plan_get_peer (self, i), lag_plan_get_peer (self, i)->error);
       lag_plan_finish (self, LAG_STATUS_FAILED, self->open_error);
     }
   return FALSE;
 }
 
 static void
-set_open (LagPlan *self, LagPeer *peer, const LagEvent *event, double received_ms)
+set_open (LagPlan *self, LagPlanPeer *peer, const LagEvent *event, double received_ms)
 {
   GSocketAddress *remote = event->opened.remote;
 
@@ -342,7 +337,7 @@ set_open (LagPlan *self, LagPeer *peer, const LagEvent *event, double received_m
 }
 
 static void
-add_status (LagPeer *peer, const LagEvent *event)
+add_status (LagPlanPeer *peer, const LagEvent *event)
 {
   LagSample cpu = { event->time_ms, event->status.cpu };
   LagSample loads = { event->time_ms, event->status.loads };
@@ -353,7 +348,10 @@ add_status (LagPeer *peer, const LagEvent *event)
 }
 
 void
-lag_plan_handle_session (LagPlan *self, LagPeer *peer, const LagEvent *event, double received_ms)
+lag_plan_handle_session (LagPlan *self,
+                         LagPlanPeer *peer,
+                         const LagEvent *event,
+                         double received_ms)
 {
   if (event->kind == LAG_EVENT_PING)
     {
@@ -374,7 +372,7 @@ lag_plan_handle_session (LagPlan *self, LagPeer *peer, const LagEvent *event, do
     {
       if (self->open_error == NULL)
         self->open_error = g_error_copy (event->error);
-      set_closed (self, peer, event->error);
+      lag_plan_close (self, peer, event->error);
     }
   else if (event->kind == LAG_EVENT_LEASED)
     peer->lease = LAG_LEASE_HELD;

@@ -12,16 +12,16 @@
 #define MAX_BUCKETS 2400
 
 void
-lag_flow_free (LagFlow *flow)
+lag_plan_flow_free (LagPlanFlow *flow)
 {
   g_clear_error (&flow->error);
   g_free (flow);
 }
 
-LagFlow *
-lag_plan_add_flow (LagPlan *self, LagPeer *peer, LagDirection direction)
+LagPlanFlow *
+lag_plan_add_flow (LagPlan *self, LagPlanPeer *peer, LagDirection direction)
 {
-  LagFlow *flow = g_new0 (LagFlow, 1);
+  LagPlanFlow *flow = g_new0 (LagPlanFlow, 1);
 
   flow->id = self->next_flow_id++;
   flow->peer = peer;
@@ -35,13 +35,13 @@ lag_plan_add_flow (LagPlan *self, LagPeer *peer, LagDirection direction)
 }
 
 static gboolean
-is_running (const LagFlow *flow)
+is_running (const LagPlanFlow *flow)
 {
   return !flow->ended && isnan (flow->stopped_ms);
 }
 
 void
-lag_flow_change (LagFlow *flow, const LagTransferSpec *spec)
+lag_plan_flow_change (LagPlanFlow *flow, const LagTransferSpec *spec)
 {
   if (!is_running (flow) ||
       (spec->streams == flow->spec.streams && spec->block_bytes == flow->spec.block_bytes))
@@ -54,17 +54,17 @@ lag_flow_change (LagFlow *flow, const LagTransferSpec *spec)
   lag_endpoint_start_transfer (flow->peer->endpoint, flow->id, spec);
 }
 
-LagFlow *
-lag_plan_start_flow (LagPlan *self, LagPeer *peer, const LagTransferSpec *spec)
+LagPlanFlow *
+lag_plan_start_flow (LagPlan *self, LagPlanPeer *peer, const LagTransferSpec *spec)
 {
-  LagFlow *flow = lag_plan_add_flow (self, peer, spec->direction);
+  LagPlanFlow *flow = lag_plan_add_flow (self, peer, spec->direction);
 
-  lag_flow_change (flow, spec);
+  lag_plan_flow_change (flow, spec);
   return flow;
 }
 
 void
-lag_plan_stop_flow (LagPlan *self, LagFlow *flow)
+lag_plan_stop_flow (LagPlan *self, LagPlanFlow *flow)
 {
   if (!is_running (flow))
     return;
@@ -93,7 +93,7 @@ has_data (const LagTransfer *transfer)
 }
 
 void
-lag_plan_end_flow (LagPlan *self, LagFlow *flow, const GError *error)
+lag_plan_end_flow (LagPlan *self, LagPlanFlow *flow, const GError *error)
 {
   LagTransfer *record = flow->record;
 
@@ -114,7 +114,7 @@ lag_plan_end_flow (LagPlan *self, LagFlow *flow, const GError *error)
 }
 
 void
-lag_plan_remove_flow (LagPlan *self, LagFlow *flow)
+lag_plan_remove_flow (LagPlan *self, LagPlanFlow *flow)
 {
   g_ptr_array_remove (self->recording->transfers, flow->record);
   g_ptr_array_remove (self->flows, flow);
@@ -125,7 +125,7 @@ lag_plan_watch_flows (LagPlan *self)
 {
   for (guint i = 0; i < self->flows->len; i++)
     {
-      LagFlow *flow = g_ptr_array_index (self->flows, i);
+      LagPlanFlow *flow = g_ptr_array_index (self->flows, i);
       double first_byte_due_ms = fmax (flow->asked_ms, flow->record->start_ms) + LAG_FIRST_BYTE_MS;
 
       if (self->now_ms > flow->stopped_ms + END_MS)
@@ -143,13 +143,13 @@ gboolean
 lag_plan_has_running_flows (const LagPlan *self)
 {
   for (guint i = 0; i < self->flows->len; i++)
-    if (!((LagFlow *) g_ptr_array_index (self->flows, i))->ended)
+    if (!((LagPlanFlow *) g_ptr_array_index (self->flows, i))->ended)
       return TRUE;
   return FALSE;
 }
 
 static void
-handle_end (LagPlan *self, LagFlow *flow, const LagEvent *event)
+handle_end (LagPlan *self, LagPlanFlow *flow, const LagEvent *event)
 {
   LagTransfer *record = flow->record;
 
@@ -163,12 +163,12 @@ handle_end (LagPlan *self, LagFlow *flow, const LagEvent *event)
 }
 
 void
-lag_plan_handle_flow (LagPlan *self, LagPeer *peer, const LagEvent *event)
+lag_plan_handle_flow (LagPlan *self, LagPlanPeer *peer, const LagEvent *event)
 {
-  LagFlow *flow = NULL;
+  LagPlanFlow *flow = NULL;
 
   for (guint i = 0; i < self->flows->len; i++)
-    if (((LagFlow *) g_ptr_array_index (self->flows, i))->id == event->transfer)
+    if (((LagPlanFlow *) g_ptr_array_index (self->flows, i))->id == event->transfer)
       flow = g_ptr_array_index (self->flows, i);
   if (flow == NULL || flow->peer != peer || flow->ended)
     return;
