@@ -9,6 +9,9 @@ G_BEGIN_DECLS
 
 /* Names what stands between the user and a server, when it is not the server that failed. */
 
+/* Turns a failure to reach `uri` directly into LAG_ERROR_PROXY, if a proxy is configured. */
+void lag_blame_proxy (GUri *uri, GError **error);
+
 /* Whether a body begins like HTML. */
 gboolean lag_blame_is_page (gconstpointer data, gsize size);
 

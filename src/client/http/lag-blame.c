@@ -7,10 +7,40 @@
 
 #include <gio/gio.h>
 
+#include "client/host/lag-host.h"
 #include "measure/lag-error.h"
 
 /* A responsiveness server's small object is up to this many arbitrary bytes. */
 #define MAX_SMALL_OBJECT_BYTES 10
+
+static gboolean
+is_this_computer (const char *host)
+{
+  g_autoptr (GInetAddress) address = g_inet_address_new_from_string (host);
+
+  return address != NULL ? g_inet_address_get_is_loopback (address)
+                         : g_str_equal (host, "localhost");
+}
+
+void
+lag_blame_proxy (GUri *uri, GError **error)
+{
+  LagErrorCode code = lag_error_get_code (*error);
+  g_autofree char *proxy = NULL;
+
+  if ((code != LAG_ERROR_OFFLINE && code != LAG_ERROR_DNS && code != LAG_ERROR_REFUSED &&
+       code != LAG_ERROR_TIMEOUT) ||
+      is_this_computer (g_uri_get_host (uri)))
+    return;
+
+  proxy = lag_host_dup_proxy ();
+  if (proxy == NULL)
+    return;
+
+  (*error)->code = LAG_ERROR_PROXY;
+  g_prefix_error (
+      error, "The proxy %s is configured, but measurements go direct, and that failed: ", proxy);
+}
 
 gboolean
 lag_blame_is_page (gconstpointer data, gsize size)

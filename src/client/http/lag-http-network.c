@@ -162,6 +162,7 @@ explain_no_servers (LagHttpNetwork *self, const GError *list_error)
       if (check->preferred || ++counts[lag_error_get_code (check->error)] > self->checks->len / 2)
         {
           cause = g_error_copy (check->error);
+          lag_blame_proxy (check->server->small, &cause);
           return cause;
         }
     }

@@ -133,18 +133,36 @@ count (LagHttpStream *self, gsize bytes)
     self->count (self->index, bytes, self->user_data);
 }
 
-static gsize
-choose_size (LagHttpStream *self)
+/* INFINITY without a data limit. */
+static double
+get_allowance_bytes (LagHttpStream *self)
 {
   LagContext *context = self->session->context;
   guint64 limit = lag_context_get_options (context)->max_data_bytes;
+
+  return limit != 0 ? (double) (limit - lag_context_get_spent_bytes (context)) : (double) INFINITY;
+}
+
+/* What has been asked for crosses the line whether or not it is read, so it is booked in advance.
+ * A booking that fails ends the run at once; a stream that only looks lets the others finish. */
+static gboolean
+book_download (LagHttpStream *self, gsize size)
+{
+  double allowance_bytes = get_allowance_bytes (self);
+
+  self->capped = allowance_bytes < (double) (size + LAG_HTTP_EXCHANGE_BYTES);
+
+  return isinf (allowance_bytes) || (!self->capped && book (self, size + LAG_HTTP_EXCHANGE_BYTES));
+}
+
+static gsize
+choose_size (LagHttpStream *self)
+{
   double paced_ms = self->spec.direction == LAG_DOWN ? PACED_DOWNLOAD_MS : REQUEST_MS;
   double size = fmin ((double) self->wanted_bytes, get_pace_bytes_per_ms (self) * paced_ms);
 
   /* Requests shrink towards the limit, so that the streams reach it together. */
-  if (limit != 0)
-    size = fmin (size,
-                 (double) (limit - lag_context_get_spent_bytes (context)) / 2 / self->spec.streams);
+  size = fmin (size, get_allowance_bytes (self) / 2 / self->spec.streams);
 
   return lag_http_server_fit_size (self->session->server, self->spec.direction,
                                    MAX ((gsize) size, MIN_REQUEST_BYTES));
@@ -199,14 +217,12 @@ read_download (LagHttpStream *self, gsize size, GError **error)
 static gboolean
 download (LagHttpStream *self, gsize size, GError **error)
 {
-  gboolean limited = lag_context_get_options (self->session->context)->max_data_bytes != 0;
   g_autoptr (SoupMessageHeaders) headers = NULL;
   guint status = 0;
 
   sleep_ms (self, self->due_ms - now_ms (self));
 
-  /* What has been asked for will cross the line whether or not it is read. */
-  if ((limited && !book (self, size + LAG_HTTP_EXCHANGE_BYTES)) || !send_head (self, size, error))
+  if (!book_download (self, size) || !send_head (self, size, error))
     return FALSE;
 
   headers = lag_connection_read_head (self->connection, &status, self->cancellable, error);

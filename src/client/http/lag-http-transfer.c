@@ -239,6 +239,11 @@ transfer_thread (gpointer data)
   g_strlcpy (ended.ended.congestion, self->congestion, sizeof ended.ended.congestion);
   emit (self, ended);
 
+  /* Too little of the data limit is left for a request, so mark it as reached. */
+  if (self->capped)
+    lag_context_refund (self->session->context,
+                        lag_context_spend (self->session->context, G_MAXSIZE));
+
   lag_http_session_release (self->session);
   g_atomic_rc_box_release_full (self, transfer_clear);
 

@@ -111,6 +111,7 @@ fetch_list (LagContext *context,
   if (reply == NULL || !lag_http_refusal_check_status (host, reply->status, reply->headers, error))
     {
       lag_http_refusal_remember (lag_public_list_get_url (), TRUE, *error);
+      lag_blame_proxy (uri, error);
       return NULL;
     }
 

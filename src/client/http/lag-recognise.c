@@ -276,6 +276,8 @@ lag_recognise (LagContext *context,
       g_clear_pointer (&self.server, lag_http_server_unref);
       lag_deadline_explain (deadline, address->host, &self.error);
       lag_http_refusal_remember (url, FALSE, self.error);
+      if (uri != NULL)
+        lag_blame_proxy (uri, &self.error);
       g_propagate_error (error, self.error);
       return FALSE;
     }
