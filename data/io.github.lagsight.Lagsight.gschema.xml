@@ -2,37 +2,28 @@
 <schemalist>
   <schema id="io.github.lagsight.Lagsight" path="/io/github/lagsight/Lagsight/">
     <key name="window-width" type="i">
-      <default>1120</default>
+      <default>1280</default>
       <summary>Window width</summary>
     </key>
     <key name="window-height" type="i">
-      <default>760</default>
+      <default>860</default>
       <summary>Window height</summary>
     </key>
     <key name="window-maximized" type="b">
       <default>false</default>
       <summary>Whether the window is maximized</summary>
     </key>
-    <key name="network" type="s">
-      <default>''</default>
-      <summary>The network to test against</summary>
-      <description>public, urnetwork or a saved name. Empty for the default.</description>
-    </key>
     <key name="agreed-networks" type="as">
       <default>[]</default>
       <summary>The networks that the user has agreed to contact</summary>
-    </key>
-    <key name="urnetwork-origin" type="s">
-      <default>''</default>
-      <summary>The origin to present to URnetwork's servers</summary>
     </key>
     <key name="location" type="m(ssdd)">
       <default>nothing</default>
       <summary>The user's own choice of location</summary>
       <description>City, country code, latitude and longitude.</description>
     </key>
-    <key name="geoip-file" type="s">
-      <default>''</default>
+    <key name="geoip-file" type="ay">
+      <default>b''</default>
       <summary>An IP database that the user picked</summary>
     </key>
     <key name="data-limit" type="u">
@@ -108,6 +99,17 @@
       </choices>
       <default>'default'</default>
       <summary>The congestion control to ask for</summary>
+    </key>
+    <key name="monitor-duration" type="s">
+      <choices>
+        <choice value="endless"/>
+        <choice value="15m"/>
+        <choice value="1h"/>
+        <choice value="8h"/>
+        <choice value="24h"/>
+      </choices>
+      <default>'endless'</default>
+      <summary>How long the monitor runs</summary>
     </key>
   </schema>
 </schemalist>

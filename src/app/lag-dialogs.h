@@ -1,0 +1,35 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include <adwaita.h>
+
+G_BEGIN_DECLS
+
+/* Dialogs and toasts over the window that holds `widget`. Text is plain, never markup. */
+
+void lag_show_toast (GtkWidget *widget, const char *text);
+void lag_show_list (GtkWidget *widget, const char *heading, const GPtrArray *sentences);
+void lag_show_error (GtkWidget *widget, const char *heading, const GError *error);
+
+/* Shows a question with Cancel and one other button. Connect to "response::accept". */
+AdwMessageDialog *lag_ask (GtkWidget *widget,
+                           const char *heading,
+                           const char *body,
+                           const char *accept_label,
+                           AdwResponseAppearance appearance);
+
+/* Runs a file chooser. With `name` it saves; otherwise it opens files that have the ending.
+ * `chosen` is called with `widget` and the path, unless the user cancels. */
+typedef void (*LagChosenFunc) (GtkWidget *widget, const char *path, gpointer user_data);
+
+void lag_choose_file (GtkWidget *widget,
+                      const char *title,
+                      const char *ending,
+                      const char *name,
+                      LagChosenFunc chosen,
+                      gpointer user_data,
+                      GDestroyNotify destroy);
+
+G_END_DECLS

@@ -1,0 +1,312 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "app/lag-history-page.h"
+
+#include <glib/gi18n.h>
+#include "app/lag-archive.h"
+#include "app/lag-dialogs.h"
+#include "app/lag-history-row.h"
+#include "app/lag-trend-view.h"
+#include "app/lag-widgets.h"
+#include "app/lag-wording.h"
+#include "store/lag-history.h"
+
+struct _LagHistoryPage
+{
+  AdwBin parent_instance;
+
+  GtkStack *states;
+  GtkWidget *empty;
+  AdwStatusPage *failure;
+  GtkWidget *filled;
+  GtkEditable *search;
+  GtkToggleButton *trend_toggle;
+  GtkWidget *comparing;
+  GtkStack *views;
+  GtkWidget *runs;
+  GListStore *items;
+  GtkWidget *no_match;
+  LagTrendView *trend;
+
+  GPtrArray *summaries;
+  gint64 compared_id; /* The first of two runs to compare, or 0. */
+  gint64 edited_id;   /* The run that a dialog is asking about. */
+};
+
+G_DEFINE_FINAL_TYPE (LagHistoryPage, lag_history_page, ADW_TYPE_BIN)
+
+static const LagSummary *
+find_summary (LagHistoryPage *self, gint64 id)
+{
+  for (guint i = 0; i < self->summaries->len; i++)
+    if (((const LagSummary *) self->summaries->pdata[i])->id == id)
+      return self->summaries->pdata[i];
+  return NULL;
+}
+
+static gboolean
+is_listed (const LagSummary *summary, const LagSummary *compared, const char *query)
+{
+  g_autofree char *date = NULL;
+  g_autofree char *text = NULL;
+
+  if (compared != NULL && (summary == compared || summary->test != compared->test ||
+                           summary->simulated != compared->simulated))
+    return FALSE;
+  if (query[0] == '\0')
+    return TRUE;
+
+  date = lag_wording_date (summary->started_unix_ms);
+  text = LAG_WORDING_JOIN (summary->label, lag_names_get_title (&lag_test_names, summary->test),
+                           lag_names_get_title (&lag_status_names, summary->status),
+                           lag_wording_network (summary->network), date);
+  return g_str_match_string (query, text, TRUE);
+}
+
+static gboolean
+shows (LagHistoryPage *self, guint position, const LagSummary *summary)
+{
+  g_autoptr (LagHistoryItem) item = g_list_model_get_item (G_LIST_MODEL (self->items), position);
+  const LagSummary *shown = lag_history_item_get_summary (item);
+
+  return shown->id == summary->id && shown->status == summary->status &&
+         g_strcmp0 (shown->label, summary->label) == 0;
+}
+
+/* Only the rows that differ are replaced, so that the list keeps its place and its focus. */
+static void
+show_summaries (LagHistoryPage *self, const GPtrArray *listed)
+{
+  g_autoptr (GPtrArray) fresh = g_ptr_array_new_with_free_func (g_object_unref);
+  guint old_end = g_list_model_get_n_items (G_LIST_MODEL (self->items));
+  guint new_end = listed->len;
+  guint start = 0;
+
+  while (start < MIN (old_end, new_end) && shows (self, start, listed->pdata[start]))
+    start++;
+  for (; start < MIN (old_end, new_end) && shows (self, old_end - 1, listed->pdata[new_end - 1]);
+       old_end--)
+    new_end--;
+
+  for (guint i = start; i < new_end; i++)
+    g_ptr_array_add (fresh, lag_history_item_new (listed->pdata[i]));
+  g_list_store_splice (self->items, start, old_end - start, fresh->pdata, fresh->len);
+}
+
+static void
+refill (LagHistoryPage *self)
+{
+  const LagSummary *compared = find_summary (self, self->compared_id);
+  gboolean trend = gtk_toggle_button_get_active (self->trend_toggle);
+  g_autoptr (GPtrArray) listed = g_ptr_array_new ();
+
+  gtk_widget_set_visible (self->comparing, compared != NULL && !trend);
+  gtk_widget_set_sensitive (GTK_WIDGET (self->search), !trend);
+  if (trend)
+    {
+      lag_trend_view_set_summaries (self->trend, self->summaries);
+      gtk_stack_set_visible_child (self->views, GTK_WIDGET (self->trend));
+      return;
+    }
+
+  for (guint i = 0; i < self->summaries->len; i++)
+    if (is_listed (self->summaries->pdata[i], compared, gtk_editable_get_text (self->search)))
+      g_ptr_array_add (listed, self->summaries->pdata[i]);
+  show_summaries (self, listed);
+  gtk_stack_set_visible_child (self->views, listed->len > 0 ? self->runs : self->no_match);
+}
+
+static void
+listed_cb (GObject *archive, GAsyncResult *result, gpointer user_data)
+{
+  g_autoptr (LagHistoryPage) self = user_data;
+  g_autoptr (GError) error = NULL;
+  GPtrArray *summaries = g_task_propagate_pointer (G_TASK (result), &error);
+
+  if (summaries == NULL)
+    {
+      g_autofree char *text = lag_wording_error (error);
+      g_autofree char *markup = g_markup_escape_text (text, -1);
+
+      adw_status_page_set_description (self->failure, markup);
+      gtk_stack_set_visible_child (self->states, GTK_WIDGET (self->failure));
+      return;
+    }
+
+  g_ptr_array_unref (self->summaries);
+  self->summaries = summaries;
+  refill (self);
+  gtk_stack_set_visible_child (self->states, summaries->len > 0 ? self->filled : self->empty);
+}
+
+/* It reloads whenever it comes into view, because the command line saves runs too. */
+static void
+reload (LagHistoryPage *self)
+{
+  if (gtk_widget_get_mapped (GTK_WIDGET (self)))
+    lag_archive_list_async (lag_archive_get_default (), listed_cb, g_object_ref (self));
+}
+
+static void
+setup_row_cb (LagHistoryPage *self, GtkListItem *list_item)
+{
+  gtk_list_item_set_child (list_item, g_object_new (LAG_TYPE_HISTORY_ROW, NULL));
+}
+
+static void
+bind_row_cb (LagHistoryPage *self, GtkListItem *list_item)
+{
+  lag_history_row_set_item (LAG_HISTORY_ROW (gtk_list_item_get_child (list_item)),
+                            gtk_list_item_get_item (list_item));
+}
+
+static void
+stop_comparing (LagHistoryPage *self)
+{
+  self->compared_id = 0;
+  refill (self);
+}
+
+static void
+activate_cb (LagHistoryPage *self, guint position)
+{
+  g_autoptr (LagHistoryItem) item = g_list_model_get_item (G_LIST_MODEL (self->items), position);
+  gint64 id = lag_history_item_get_summary (item)->id;
+
+  if (find_summary (self, self->compared_id) == NULL)
+    {
+      gtk_widget_activate_action (GTK_WIDGET (self), "win.open-run", "x", id);
+      return;
+    }
+
+  gtk_widget_activate_action (GTK_WIDGET (self), "win.compare", "(xx)", self->compared_id, id);
+  stop_comparing (self);
+}
+
+static void
+compare_cb (GtkWidget *widget, const char *action, GVariant *id)
+{
+  LagHistoryPage *self = LAG_HISTORY_PAGE (widget);
+
+  self->compared_id = g_variant_get_int64 (id);
+  gtk_editable_set_text (self->search, "");
+  refill (self);
+}
+
+static void
+edited_cb (GObject *archive, GAsyncResult *result, gpointer user_data)
+{
+  g_autoptr (LagHistoryPage) self = user_data;
+  g_autoptr (GError) error = NULL;
+
+  if (!g_task_propagate_boolean (G_TASK (result), &error))
+    lag_show_error (GTK_WIDGET (self), _ ("Could Not Change the History"), error);
+}
+
+static void
+rename_accepted_cb (LagHistoryPage *self, const char *response, AdwMessageDialog *dialog)
+{
+  const char *label =
+      gtk_editable_get_text (GTK_EDITABLE (adw_message_dialog_get_extra_child (dialog)));
+
+  lag_archive_rename_async (lag_archive_get_default (), self->edited_id, label, edited_cb,
+                            g_object_ref (self));
+}
+
+static void
+rename_cb (GtkWidget *widget, const char *action, GVariant *id)
+{
+  LagHistoryPage *self = LAG_HISTORY_PAGE (widget);
+  const LagSummary *summary = find_summary (self, g_variant_get_int64 (id));
+  AdwMessageDialog *dialog =
+      lag_ask (widget, _ ("Rename Run"),
+               _ ("A name such as “Before the shaper” makes runs easy to compare."), _ ("_Rename"),
+               ADW_RESPONSE_SUGGESTED);
+  GtkWidget *entry =
+      g_object_new (GTK_TYPE_ENTRY, "activates-default", TRUE, "max-length", LAG_LABEL_MAX_CHARS,
+                    "text", summary != NULL && summary->label != NULL ? summary->label : "", NULL);
+
+  self->edited_id = g_variant_get_int64 (id);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (entry), GTK_ACCESSIBLE_PROPERTY_LABEL, _ ("Name"),
+                                  -1);
+  adw_message_dialog_set_extra_child (dialog, entry);
+  gtk_widget_grab_focus (entry);
+  g_signal_connect_object (dialog, "response::accept", G_CALLBACK (rename_accepted_cb), self,
+                           G_CONNECT_SWAPPED);
+}
+
+static void
+delete_accepted_cb (LagHistoryPage *self)
+{
+  lag_archive_delete_async (lag_archive_get_default (), self->edited_id, edited_cb,
+                            g_object_ref (self));
+}
+
+static void
+delete_cb (GtkWidget *widget, const char *action, GVariant *id)
+{
+  LagHistoryPage *self = LAG_HISTORY_PAGE (widget);
+  AdwMessageDialog *dialog =
+      lag_ask (widget, _ ("Delete This Run?"), _ ("Its figures and plots will be gone for good."),
+               _ ("_Delete"), ADW_RESPONSE_DESTRUCTIVE);
+
+  self->edited_id = g_variant_get_int64 (id);
+  g_signal_connect_object (dialog, "response::accept", G_CALLBACK (delete_accepted_cb), self,
+                           G_CONNECT_SWAPPED);
+}
+
+static void
+lag_history_page_finalize (GObject *object)
+{
+  g_ptr_array_unref (LAG_HISTORY_PAGE (object)->summaries);
+
+  G_OBJECT_CLASS (lag_history_page_parent_class)->finalize (object);
+}
+
+static void
+lag_history_page_class_init (LagHistoryPageClass *klass)
+{
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->finalize = lag_history_page_finalize;
+
+  g_type_ensure (LAG_TYPE_HISTORY_ITEM);
+  g_type_ensure (LAG_TYPE_TREND_VIEW);
+  gtk_widget_class_set_template_from_resource (widget_class, LAG_UI ("lag-history-page"));
+  gtk_widget_class_bind_template_child (widget_class, LagHistoryPage, states);
+  gtk_widget_class_bind_template_child (widget_class, LagHistoryPage, empty);
+  gtk_widget_class_bind_template_child (widget_class, LagHistoryPage, failure);
+  gtk_widget_class_bind_template_child (widget_class, LagHistoryPage, filled);
+  gtk_widget_class_bind_template_child (widget_class, LagHistoryPage, search);
+  gtk_widget_class_bind_template_child (widget_class, LagHistoryPage, trend_toggle);
+  gtk_widget_class_bind_template_child (widget_class, LagHistoryPage, comparing);
+  gtk_widget_class_bind_template_child (widget_class, LagHistoryPage, views);
+  gtk_widget_class_bind_template_child (widget_class, LagHistoryPage, runs);
+  gtk_widget_class_bind_template_child (widget_class, LagHistoryPage, items);
+  gtk_widget_class_bind_template_child (widget_class, LagHistoryPage, no_match);
+  gtk_widget_class_bind_template_child (widget_class, LagHistoryPage, trend);
+  gtk_widget_class_bind_template_callback (widget_class, reload);
+  gtk_widget_class_bind_template_callback (widget_class, refill);
+  gtk_widget_class_bind_template_callback (widget_class, stop_comparing);
+  gtk_widget_class_bind_template_callback (widget_class, activate_cb);
+  gtk_widget_class_bind_template_callback (widget_class, setup_row_cb);
+  gtk_widget_class_bind_template_callback (widget_class, bind_row_cb);
+
+  gtk_widget_class_install_action (widget_class, "history.rename", "x", rename_cb);
+  gtk_widget_class_install_action (widget_class, "history.compare", "x", compare_cb);
+  gtk_widget_class_install_action (widget_class, "history.delete", "x", delete_cb);
+}
+
+static void
+lag_history_page_init (LagHistoryPage *self)
+{
+  self->summaries = g_ptr_array_new ();
+  gtk_widget_init_template (GTK_WIDGET (self));
+
+  g_signal_connect_after (self, "map", G_CALLBACK (reload), NULL);
+  g_signal_connect_object (lag_archive_get_default (), "changed", G_CALLBACK (reload), self,
+                           G_CONNECT_SWAPPED);
+}

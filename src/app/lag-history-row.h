@@ -1,0 +1,25 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include <gtk/gtk.h>
+#include "measure/lag-summary.h"
+
+G_BEGIN_DECLS
+
+/* One saved run in the list, with its menu to rename, compare and delete it. */
+
+#define LAG_TYPE_HISTORY_ITEM (lag_history_item_get_type ())
+G_DECLARE_FINAL_TYPE (LagHistoryItem, lag_history_item, LAG, HISTORY_ITEM, GObject)
+
+/* A summary as an item of a list model. It keeps a copy. */
+LagHistoryItem *lag_history_item_new (const LagSummary *summary);
+const LagSummary *lag_history_item_get_summary (LagHistoryItem *self);
+
+#define LAG_TYPE_HISTORY_ROW (lag_history_row_get_type ())
+G_DECLARE_FINAL_TYPE (LagHistoryRow, lag_history_row, LAG, HISTORY_ROW, GtkBox)
+
+void lag_history_row_set_item (LagHistoryRow *self, LagHistoryItem *item);
+
+G_END_DECLS

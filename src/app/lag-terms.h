@@ -1,0 +1,57 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+/* Every figure that the window shows, with what it means. */
+typedef enum
+{
+  LAG_TERM_IDLE,
+  LAG_TERM_BASELINE,
+  LAG_TERM_LOADED,
+  LAG_TERM_INCREASE,
+  LAG_TERM_DOWNLOAD,
+  LAG_TERM_UPLOAD,
+  LAG_TERM_RPM,
+  LAG_TERM_PINGS,
+  LAG_TERM_VERIFIED,
+  LAG_TERM_SIGNED,
+  LAG_TERM_DRIFT,
+  LAG_TERM_LAST_MILE,
+  LAG_TERM_RESIDUAL,
+  LAG_TERM_ADDED,
+  LAG_TERM_SPEED,
+  LAG_TERM_SPEED_SPREAD,
+  LAG_TERM_P5,
+  LAG_TERM_P50,
+  LAG_TERM_P90,
+  LAG_TERM_P95,
+  LAG_TERM_P99,
+  LAG_TERM_JITTER,
+  LAG_TERM_LOSS,
+  LAG_TERM_ONE_WAY_LOSS,
+  LAG_TERM_ONE_WAY_ADDED,
+  LAG_TERM_FLOW_ADDED,
+  LAG_TERM_GATEWAY_ADDED,
+  LAG_TERM_ROUNDS,
+  LAG_TERM_FILTERED,
+  LAG_TERM_STREAMS,
+  LAG_TERM_WARMUP,
+  LAG_TERM_LINE_FULL,
+  LAG_TERM_BOTH_WAYS,
+  LAG_TERM_RECOVERY,
+  LAG_TERM_LATE,
+  LAG_TERM_SPIKES,
+  LAG_TERM_OUTAGES,
+  LAG_TERM_STUTTERS,
+  LAG_N_TERMS
+} LagTerm;
+
+const char *lag_term_get_title (LagTerm term);
+const char *lag_term_get_explanation (LagTerm term);
+
+G_END_DECLS

@@ -1,0 +1,97 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "app/lag-widgets.h"
+
+void
+lag_label_show (GtkLabel *label, const char *text)
+{
+  gtk_label_set_text (label, text != NULL ? text : "");
+  gtk_widget_set_visible (GTK_WIDGET (label), text != NULL);
+}
+
+void
+lag_label_take (GtkLabel *label, char *text)
+{
+  lag_label_show (label, text);
+  g_free (text);
+}
+
+GtkWidget *
+lag_paragraph_new (const char *text, const char *css_class)
+{
+  GtkWidget *label = gtk_label_new (text);
+
+  gtk_label_set_wrap (GTK_LABEL (label), TRUE);
+  gtk_label_set_wrap_mode (GTK_LABEL (label), PANGO_WRAP_WORD_CHAR);
+  gtk_label_set_xalign (GTK_LABEL (label), 0);
+  if (css_class != NULL)
+    gtk_widget_add_css_class (label, css_class);
+  return label;
+}
+
+AdwActionRow *
+lag_row_new (const char *title, const char *subtitle, const char *icon_name)
+{
+  AdwActionRow *row = ADW_ACTION_ROW (adw_action_row_new ());
+
+  adw_preferences_row_set_use_markup (ADW_PREFERENCES_ROW (row), FALSE);
+  adw_preferences_row_set_title (ADW_PREFERENCES_ROW (row), title);
+  if (subtitle != NULL)
+    adw_action_row_set_subtitle (row, subtitle);
+  if (icon_name != NULL)
+    adw_action_row_add_prefix (row, gtk_image_new_from_icon_name (icon_name));
+  return row;
+}
+
+GtkWidget *
+lag_row_add_button (AdwActionRow *row, const char *icon_name, const char *label)
+{
+  GtkWidget *button = gtk_button_new_from_icon_name (icon_name);
+
+  gtk_widget_set_valign (button, GTK_ALIGN_CENTER);
+  gtk_widget_add_css_class (button, "flat");
+  lag_widget_explain (button, label, label);
+  adw_action_row_add_suffix (row, button);
+  return button;
+}
+
+void
+lag_box_clear (GtkBox *box)
+{
+  GtkWidget *child;
+
+  while ((child = gtk_widget_get_first_child (GTK_WIDGET (box))) != NULL)
+    gtk_box_remove (box, child);
+}
+
+void
+lag_list_box_clear (GtkListBox *list)
+{
+  GtkListBoxRow *row;
+
+  while ((row = gtk_list_box_get_row_at_index (list, 0)) != NULL)
+    gtk_list_box_remove (list, GTK_WIDGET (row));
+}
+
+void
+lag_widget_explain (GtkWidget *widget, const char *name, const char *explanation)
+{
+  gtk_widget_set_tooltip_text (widget, explanation);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (widget), GTK_ACCESSIBLE_PROPERTY_LABEL, name,
+                                  GTK_ACCESSIBLE_PROPERTY_DESCRIPTION, explanation, -1);
+}
+
+void
+lag_widget_set_tone (GtkWidget *widget, const char *tone)
+{
+  static const char *const tones[] = { "success", "warning", "error" };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (tones); i++)
+    if (g_strcmp0 (tone, tones[i]) == 0)
+      gtk_widget_add_css_class (widget, tones[i]);
+    else
+      gtk_widget_remove_css_class (widget, tones[i]);
+}

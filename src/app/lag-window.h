@@ -1,0 +1,24 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#pragma once
+
+#include <adwaita.h>
+#include "demo/lag-demo.h"
+
+G_BEGIN_DECLS
+
+#define LAG_TYPE_WINDOW (lag_window_get_type ())
+G_DECLARE_FINAL_TYPE (LagWindow, lag_window, LAG, WINDOW, AdwApplicationWindow)
+
+LagWindow *lag_window_new (GtkApplication *application);
+
+void lag_window_show_test (LagWindow *self, LagTest test);
+
+/* Starts a test on the picked network, or on the demo's line when `profile` is not NULL, once the
+ * user has answered whatever needs asking. */
+void lag_window_run (LagWindow *self, LagTest test, const LagDemoProfile *profile);
+
+void lag_window_open_file (LagWindow *self, const char *path);
+
+G_END_DECLS

@@ -1,0 +1,151 @@
+# Copyright 2026 The Lagsight authors
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Drives the real app on a private X server: through AT-SPI, as a screen reader would, and with
+key presses. Every step polls for its effect, so nothing depends on how fast the machine is."""
+
+import importlib.util
+import os
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+from typing import Any, Callable, Iterator, Optional, TypeVar
+
+EXIT_SKIP = 77
+PATIENCE_S = 60
+POLL_S = 0.1
+SCREEN = "1400x1000x24"
+
+Node = Any  # An Atspi.Accessible, which has no type information.
+T = TypeVar("T")
+
+
+def enter_private_desktop() -> None:
+    """Runs this script again under Xvfb and a session bus of its own, or skips it."""
+    if "LAGSIGHT_TEST_DESKTOP" in os.environ:
+        return
+
+    missing = [tool for tool in ("xvfb-run", "xauth", "dbus-run-session", "xdotool")
+               if shutil.which(tool) is None]
+    if importlib.util.find_spec("pyatspi") is None:
+        missing.append("pyatspi")
+    if missing:
+        print("Skipped: the window cannot be driven without", ", ".join(missing))
+        sys.exit(EXIT_SKIP)
+
+    with tempfile.TemporaryDirectory(prefix="lagsight-", ignore_cleanup_errors=True) as home:
+        environment = os.environ | {
+            "LAGSIGHT_TEST_DESKTOP": "1", "HOME": home, "XDG_RUNTIME_DIR": home,
+            "GDK_BACKEND": "x11", "GSK_RENDERER": "cairo", "GDK_DEBUG": "gl-disable",
+            "ADW_DISABLE_PORTAL": "1", "GIO_USE_NETWORK_MONITOR": "base",
+        }
+        for inherited in ("AT_SPI_BUS_ADDRESS", "GTK_A11Y", "NO_AT_BRIDGE", "WAYLAND_DISPLAY"):
+            environment.pop(inherited, None)
+        status = subprocess.call(
+            ["xvfb-run", "-a", "-s", f"-screen 0 {SCREEN} -nolisten tcp -noreset",
+             "dbus-run-session", "--", sys.executable, "-B", *sys.argv], env=environment)
+    sys.exit(status)
+
+
+def xdotool(*arguments: str) -> str:
+    return subprocess.run(["xdotool", *arguments], capture_output=True, text=True).stdout
+
+
+def walk(node: Node) -> Iterator[Node]:
+    yield node
+    for child in node:
+        if child is not None:
+            yield from walk(child)
+
+
+class App:
+    """One process of the app, with its files under `home`."""
+
+    def __init__(self, program: str, home: Path, *arguments: str, **variables: str) -> None:
+        self.home = home
+        self.environment = os.environ | {
+            f"XDG_{kind}_HOME": str(home / kind.lower())
+            for kind in ("CACHE", "CONFIG", "DATA", "STATE")} | variables
+        self.process = subprocess.Popen([program, *arguments], env=self.environment)
+
+    def until(self, what: str, probe: Callable[[], Optional[T]], patience_s: float = PATIENCE_S) -> T:
+        """The first true answer of `probe`."""
+        from gi.repository import GLib
+
+        deadline = time.monotonic() + patience_s
+        while time.monotonic() < deadline:
+            if self.process.poll() is not None:
+                raise AssertionError(f"The app ended with {self.process.returncode} before {what}")
+            try:
+                if answer := probe():
+                    return answer
+            except (GLib.Error, IndexError):
+                pass  # A widget went away while it was being read.
+            time.sleep(POLL_S)
+        shown = [f"{node.getRoleName()}: {node.name}" for node in self.nodes() if node.name]
+        raise AssertionError(f"Gave up waiting for {what}. The window has:\n" + "\n".join(shown))
+
+    def nodes(self) -> Iterator[Node]:
+        """The topmost window first. Hidden pages of a stack are included."""
+        import pyatspi
+
+        for application in pyatspi.Registry.getDesktop(0):
+            if application is not None and application.get_process_id() == self.process.pid:
+                application.clear_cache()
+                for window in reversed(list(application)):
+                    if window is not None:
+                        yield from walk(window)
+
+    def look_for(self, role: str, text: str) -> Optional[Node]:
+        """A mnemonic doubles a name, so `text` need only be part of it."""
+        return next((node for node in self.nodes()
+                     if text in (node.name or "") and node.getRoleName() == role), None)
+
+    def find(self, role: str, text: str, patience_s: float = PATIENCE_S) -> Node:
+        return self.until(f"the {role} “{text}”",
+                          lambda: (node := self.look_for(role, text)) is not None and [node],
+                          patience_s)[0]
+
+    def click(self, text: str, role: str = "push button") -> None:
+        self.find(role, text).queryAction().doAction(0)
+
+    def press(self, title: str, *keys: str) -> None:
+        """There is no window manager, so the window is given the focus by its title."""
+        self.focus(title)
+        xdotool("key", *keys)
+
+    def type(self, title: str, text: str) -> None:
+        self.focus(title)
+        xdotool("type", "--", text)
+
+    def find_window(self, title: str) -> str:
+        return self.until(f"the window “{title}”", lambda: xdotool(
+            "search", "--all", "--onlyvisible", "--pid", str(self.process.pid),
+            "--name", f"^{title}$").split())[-1]
+
+    def focus(self, title: str) -> None:
+        xdotool("windowfocus", "--sync", self.find_window(title))
+
+    def query(self, sql: str) -> list[tuple[Any, ...]]:
+        """Reads the history, which is empty until the app has made it."""
+        path = self.home / "data/lagsight/history.db"
+        try:
+            with closing(sqlite3.connect(f"file:{path}?mode=rw", uri=True)) as history:
+                return history.execute(sql).fetchall()
+        except sqlite3.OperationalError:
+            return []
+
+    def wait(self) -> int:
+        return self.process.wait(PATIENCE_S)
+
+    def end(self) -> int:
+        self.process.send_signal(signal.SIGTERM)
+        try:
+            return self.wait()
+        finally:
+            self.process.kill()
