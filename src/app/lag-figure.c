@@ -63,7 +63,8 @@ style_unit (LagFigure *self, const char *value)
 {
   const char *unit = lag_wording_find_unit (value);
   g_autoptr (PangoAttrList) attributes = pango_attr_list_new ();
-  PangoAttribute *styles[] = { pango_attr_scale_new (PANGO_SCALE_SMALL), pango_attr_weight_new (PANGO_WEIGHT_NORMAL) };
+  PangoAttribute *styles[] = { pango_attr_scale_new (PANGO_SCALE_SMALL),
+                               pango_attr_weight_new (PANGO_WEIGHT_NORMAL) };
 
   for (gsize i = 0; i < G_N_ELEMENTS (styles); i++)
     {

@@ -15,7 +15,8 @@ static const struct
   [LAG_TERM_IDLE] = { N_ ("Idle"), N_ ("The time to the server and back while the line is quiet. "
                                        "Half of the pings were faster than the first figure, and "
                                        "95 in 100 were faster than p95.") },
-  [LAG_TERM_BASELINE] = { N_ ("Idle ping"), N_ ("The typical time to the nearest server and back while the line is quiet.") },
+  [LAG_TERM_BASELINE] = { N_ ("Idle ping"), N_ ("The typical time to the nearest server and back "
+                                                "while the line is quiet.") },
   [LAG_TERM_LOADED] = { N_ ("Loaded"),
                         N_ ("The time to the server and back while the line is busy. Calls and "
                             "games feel this delay whenever someone downloads or uploads.") },

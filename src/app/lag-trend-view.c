@@ -44,7 +44,8 @@ add_section (LagTrendView *self, GPtrArray *summaries, gboolean lan)
   figures = g_object_new (LAG_TYPE_COLUMNS, "column-chars", 12, "margin-bottom", 12, NULL);
   gtk_widget_add_css_class (GTK_WIDGET (figures), "panel");
   gtk_widget_add_css_class (GTK_WIDGET (figures), "large");
-  lag_figure_take (lag_figure_add_term (figures, LAG_TERM_BASELINE), lag_text_ms (best.idle_ms), NULL);
+  lag_figure_take (lag_figure_add_term (figures, LAG_TERM_BASELINE), lag_text_ms (best.idle_ms),
+                   NULL);
   lag_figure_take (lag_figure_add_term (figures, LAG_TERM_DOWNLOAD),
                    lag_text_mbps (best.mbps[LAG_DOWN]), NULL);
   lag_figure_take (lag_figure_add_term (figures, LAG_TERM_UPLOAD),

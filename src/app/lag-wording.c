@@ -75,8 +75,9 @@ lag_wording_pair (const double values[LAG_N_DIRECTIONS], char *(*format) (double
 const char *
 lag_wording_find_unit (const char *text)
 {
-  const char *space = strstr (text, "\u00a0");
-  gboolean lone = space != NULL && space > text && g_ascii_isdigit (space[-1]) && strchr (text, ' ') == NULL;
+  const char *space = strchr (text, ' ');
+  gboolean lone = space != NULL && space > text && g_ascii_isdigit (space[-1]) &&
+                  strchr (space + 1, ' ') == NULL;
 
   return lone ? space : text + strlen (text);
 }
@@ -86,7 +87,9 @@ lag_wording_p95 (const LagSpread *spread, char *(*format) (double) )
 {
   g_autofree char *value = format (spread->p95);
 
-  return isnan (spread->p95) ? NULL : g_strdup_printf ("p95 %.*s", (int) (lag_wording_find_unit (value) - value), value);
+  return isnan (spread->p95)
+             ? NULL
+             : g_strdup_printf ("p95 %.*s", (int) (lag_wording_find_unit (value) - value), value);
 }
 
 char *
