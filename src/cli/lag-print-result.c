@@ -30,7 +30,8 @@ format_figure (double value)
   if (isnan (value))
     return g_strdup (DASH);
 
-  return g_strdup_printf ("%.*f", fabs (value) < 100 ? 1 : 0, value);
+  /* Adding zero turns a rounded -0 into 0. */
+  return g_strdup_printf ("%.*f", fabs (value) < 100 ? 1 : 0, round (value * 10) / 10 + 0.0);
 }
 
 static char *

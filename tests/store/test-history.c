@@ -4,6 +4,7 @@
 #include "config.h"
 
 #include <gio/gio.h>
+#include <glib/gstdio.h>
 #include <math.h>
 #include <signal.h>
 #include <sqlite3.h>
@@ -14,17 +15,14 @@
 #include "measure/lag-monitor.h"
 #include "store/lag-history.h"
 
-static char *
-dup_path (void)
-{
-  return g_build_filename (g_get_user_data_dir (), "lagsight", "history.db", NULL);
-}
+/* The history of the test that is running. */
+static char *path;
 
 static LagHistory *
 open_history (void)
 {
   g_autoptr (GError) error = NULL;
-  LagHistory *history = lag_history_open (NULL, &error);
+  LagHistory *history = lag_history_open (path, &error);
 
   g_assert_no_error (error);
   return history;
@@ -46,7 +44,6 @@ save (LagHistory *history, LagRecording *run)
 static void
 run_sql (const char *sql)
 {
-  g_autofree char *path = dup_path ();
   sqlite3 *db;
 
   sqlite3_open (path, &db);
@@ -213,13 +210,12 @@ test_full_disk (void)
 static void
 assert_refused_untouched (LagErrorCode code)
 {
-  g_autofree char *path = dup_path ();
   g_autoptr (GFile) file = g_file_new_for_path (path);
   g_autoptr (GBytes) before = g_file_load_bytes (file, NULL, NULL, NULL);
   g_autoptr (GBytes) after = NULL;
   g_autoptr (GError) error = NULL;
 
-  g_assert_null (lag_history_open (NULL, &error));
+  g_assert_null (lag_history_open (path, &error));
   g_assert_error (error, LAG_ERROR, (int) code);
   after = g_file_load_bytes (file, NULL, NULL, NULL);
   g_assert_true (g_bytes_equal (before, after));
@@ -228,8 +224,6 @@ assert_refused_untouched (LagErrorCode code)
 static void
 test_foreign_files (void)
 {
-  g_autofree char *path = dup_path ();
-
   lag_history_close (open_history ());
   run_sql ("PRAGMA user_version = 2");
   assert_refused_untouched (LAG_ERROR_NEWER_FORMAT);
@@ -256,18 +250,31 @@ test_one_damaged_run (void)
   g_assert_nonnull (whole);
 }
 
+static void
+run_in_new_folder (gconstpointer test)
+{
+  g_autofree char *folder = g_dir_make_tmp ("lagsight-XXXXXX", NULL);
+
+  path = g_build_filename (folder, "history.db", NULL);
+  ((GTestFunc) test) ();
+  g_remove (path);
+  g_rmdir (folder);
+  g_clear_pointer (&path, g_free);
+}
+
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
-  g_test_add_func ("/history/round-trip", test_round_trip);
-  g_test_add_func ("/history/rename-and-delete", test_rename_and_delete);
-  g_test_add_func ("/history/best-is-real", test_best_is_real);
-  g_test_add_func ("/history/line-memory", test_line_memory);
-  g_test_add_func ("/history/monitor-saves-as-it-goes", test_monitor_saves_as_it_goes);
-  g_test_add_func ("/history/full-disk", test_full_disk);
-  g_test_add_func ("/history/foreign-files", test_foreign_files);
-  g_test_add_func ("/history/one-damaged-run", test_one_damaged_run);
+  g_test_init (&argc, &argv, NULL);
+  g_test_add_data_func ("/history/round-trip", test_round_trip, run_in_new_folder);
+  g_test_add_data_func ("/history/rename-and-delete", test_rename_and_delete, run_in_new_folder);
+  g_test_add_data_func ("/history/best-is-real", test_best_is_real, run_in_new_folder);
+  g_test_add_data_func ("/history/line-memory", test_line_memory, run_in_new_folder);
+  g_test_add_data_func ("/history/monitor-saves-as-it-goes", test_monitor_saves_as_it_goes,
+                        run_in_new_folder);
+  g_test_add_data_func ("/history/full-disk", test_full_disk, run_in_new_folder);
+  g_test_add_data_func ("/history/foreign-files", test_foreign_files, run_in_new_folder);
+  g_test_add_data_func ("/history/one-damaged-run", test_one_damaged_run, run_in_new_folder);
 
   return g_test_run ();
 }
