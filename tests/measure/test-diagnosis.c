@@ -1,0 +1,376 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "synthetic.h"
+
+#define RUN(...) synthetic_bufferbloat (&(SyntheticLine){ __VA_ARGS__ })
+
+static void
+set_rates (double rates[LAG_N_DIRECTIONS], double down, double up)
+{
+  rates[LAG_DOWN] = down;
+  rates[LAG_UP] = up;
+}
+
+static LagResult *
+expect (LagRecording *recording, const char *grade, const char *queue, const char *warnings)
+{
+  LagResult *result = lag_result_new (recording);
+
+  assert_warnings (result, warnings);
+  g_assert_cmpstr (lag_names_get_id (&lag_grade_names, result->grade), ==, grade);
+  g_assert_cmpstr (lag_names_get_id (&lag_queue_names, result->diagnosis.queue), ==, queue);
+  g_assert_cmpint (result->has_verdict, ==, grade != NULL);
+  g_assert_nonnull (result->diagnosis.summary);
+  return result;
+}
+
+static void
+check (LagRecording *recording, const char *grade, const char *queue, const char *warnings)
+{
+  lag_result_unref (expect (recording, grade, queue, warnings));
+}
+
+static void
+test_a_clean_line_needs_proof_that_it_was_full (void)
+{
+  g_autoptr (LagRecording) alone = RUN (.gateway = TRUE, .jitter_ms = 1);
+  g_autoptr (LagRecording) checked = RUN (.n_servers = 2, .check = TRUE);
+  g_autoptr (LagRecording) short_queue = RUN (.n_servers = 3, .queue_ms = { 15, 15 });
+  g_autoptr (LagRecording) lone_short_queue = RUN (.queue_ms = { 15, 15 });
+  g_autoptr (LagResult) result = NULL;
+
+  synthetic_add_host_samples (alone, 0.2, 0);
+  check (alone, "A+", "none", "line_unconfirmed");
+  check (checked, "A+", "none", "");
+  check (short_queue, "A", "none", "");
+  check (lone_short_queue, "A", "none", "line_unconfirmed");
+
+  set_rates (alone->line.line_mbps, 110, 22);
+  result = expect (alone, "A+", "none", "");
+  g_assert_null (result->diagnosis.advice);
+  g_assert_null (result->diagnosis.tc_commands);
+}
+
+static void
+test_a_slow_server_earns_no_good_grade (void)
+{
+  g_autoptr (LagRecording) alone = RUN (.queue_ms = { 500, 500 }, .first_server_share = 0.2);
+  g_autoptr (LagResult) result = NULL;
+
+  set_rates (alone->line.line_mbps, 100, 20);
+  result = expect (alone, NULL, "unknown", "not_saturated!");
+  g_assert_true (isnan (result->qoo[LAG_APP_BROWSING].score));
+  g_assert_cmpfloat (result->loaded[LAG_DOWN].mbps, ==, 20);
+  assert_contains (result->diagnosis.summary, "could not fill the line");
+
+  alone->line.line_remembered = TRUE;
+  check (alone, NULL, "unknown", "not_saturated!");
+}
+
+static void
+test_a_second_server_finds_the_bloat (void)
+{
+  g_autoptr (LagRecording) bloated =
+      RUN (.queue_ms = { 500, 500 }, .first_server_share = 0.2, .n_servers = 3, .check = TRUE);
+  g_autoptr (LagRecording) clean = RUN (.first_server_share = 0.2, .n_servers = 2, .check = TRUE);
+  g_autoptr (LagResult) result = expect (bloated, "F", "access", "");
+
+  g_assert_cmpfloat (result->loaded[LAG_DOWN].mbps, ==, 100);
+  g_assert_true (has_evidence (result, "alone reached only 20.0 Mbit/s"));
+
+  check (clean, NULL, "unknown", "not_saturated!");
+  set_rates (clean->line.line_mbps, 100, 20);
+  check (clean, "A+", "none", "");
+
+  /* More room wins over a stated speed that the first server happened to meet. */
+  set_rates (clean->line.line_mbps, 20, 4);
+  check (clean, NULL, "unknown", "not_saturated!");
+}
+
+static void
+test_bloat_is_real_on_a_line_with_room_left (void)
+{
+  g_autoptr (LagRecording) recording = RUN (.queue_ms = { 250, 0 });
+  g_autoptr (LagResult) result = NULL;
+
+  set_rates (recording->line.line_mbps, 500, 100);
+  result = expect (recording, "D", "unknown", "not_saturated!");
+  g_assert_cmpuint (result->loaded[LAG_UP].grade, ==, LAG_GRADE_NONE);
+  g_assert_null (result->diagnosis.tc_commands);
+}
+
+static void
+test_the_queue_is_placed_by_its_witnesses (void)
+{
+  g_autoptr (LagRecording) home =
+      RUN (.queue_ms = { 250, 250 }, .n_servers = 3, .gateway = TRUE, .where = LAG_QUEUE_HOME);
+  g_autoptr (LagRecording) line = RUN (.queue_ms = { 250, 250 }, .n_servers = 3, .gateway = TRUE);
+  g_autoptr (LagRecording) path =
+      RUN (.queue_ms = { 250, 250 }, .n_servers = 3, .gateway = TRUE, .where = LAG_QUEUE_REMOTE);
+  g_autoptr (LagRecording) alone = RUN (.queue_ms = { 250, 250 }, .gateway = TRUE);
+  g_autoptr (LagResult) result = NULL;
+
+  home->medium = LAG_MEDIUM_WIRELESS;
+  result = expect (home, "D", "home", "");
+  assert_contains (result->diagnosis.summary, "in your Wi-Fi");
+  assert_contains (result->diagnosis.advice, "Move closer");
+  g_assert_null (result->diagnosis.tc_commands);
+
+  check (line, "D", "access", "");
+  check (path, "D", "remote", "line_unconfirmed");
+  check (alone, "D", "unknown", "");
+  set_rates (alone->line.line_mbps, 100, 20);
+  check (alone, "D", "access", "");
+}
+
+static void
+test_a_router_is_blamed_only_for_what_shows_beyond_it (void)
+{
+  g_autoptr (LagRecording) rationing = RUN (.n_servers = 2, .check = TRUE, .gateway = TRUE);
+  g_autoptr (LagRecording) sluggish =
+      RUN (.queue_ms = { 70, 0 }, .n_servers = 3, .check = TRUE, .gateway = TRUE);
+
+  for (guint second = 0; second * 1000 < rationing->duration_ms; second++)
+    synthetic_disturb (&rationing->gateway, second * 1000 + 100, second * 1000 + 1000, NAN);
+  check (rationing, "A+", "none", "");
+
+  synthetic_disturb (&sluggish->gateway, 6000, INFINITY, 60);
+  synthetic_disturb (&sluggish->gateway, 8000, INFINITY, 400);
+  check (sluggish, "C", "access", "");
+}
+
+static void
+test_idle_jitter_at_the_router_is_not_bufferbloat (void)
+{
+  g_autoptr (LagRecording) recording =
+      RUN (.n_servers = 2, .check = TRUE, .gateway = TRUE, .jitter_ms = 90);
+  g_autoptr (LagResult) result = NULL;
+
+  recording->medium = LAG_MEDIUM_WIRELESS;
+  result = expect (recording, NULL, "unknown", "unsteady_gateway!");
+  assert_contains (g_array_index (result->warnings, LagWarning, 0).message,
+                   "your Wi-Fi, not bufferbloat");
+  g_assert_null (result->diagnosis.tc_commands);
+}
+
+static void
+test_background_traffic_spoils_the_baseline (void)
+{
+  g_autoptr (LagRecording) here = RUN (.n_servers = 2, .check = TRUE);
+  g_autoptr (LagRecording) elsewhere = RUN (.n_servers = 2, .check = TRUE, .gateway = TRUE);
+  g_autoptr (LagRecording) standing = RUN (.n_servers = 2, .queue_ms = { 200, 200 });
+
+  synthetic_add_host_samples (here, 0.1, 50);
+  check (here, NULL, "unknown", "cross_traffic!");
+
+  /* Another device's traffic is not on our counters, and shows only in the delay. */
+  synthetic_add_host_samples (elsewhere, 0.1, 0);
+  synthetic_disturb_servers (elsewhere, 2000, 5000, 80);
+  check (elsewhere, NULL, "unknown", "unsteady_baseline!");
+
+  synthetic_disturb_servers (standing, 0, 8000, 195);
+  check (standing, NULL, "unknown", "unsteady_baseline! line_unconfirmed");
+}
+
+static void
+test_a_busy_processor_is_named (void)
+{
+  g_autoptr (LagRecording) client = RUN (.n_servers = 2, .check = TRUE);
+  g_autoptr (LagRecording) server = RUN (0);
+  g_autoptr (LagResult) result = NULL;
+
+  synthetic_add_host_samples (client, 0.98, 0);
+  check (client, NULL, "unknown", "cpu_limited!");
+  set_rates (client->line.line_mbps, 100, 20);
+  check (client, "A+", "none", "");
+
+  for (guint i = 0; i < 260; i++)
+    {
+      g_array_append_vals (lag_recording_get_server (server, 0)->cpu, &(LagSample){ 250 * i, 0.97 },
+                           1);
+      g_array_append_vals (lag_recording_get_server (server, 0)->loads, &(LagSample){ 250 * i, 3 },
+                           1);
+    }
+  result = expect (server, NULL, "unknown", "cpu_limited! server_contended");
+  assert_contains (g_array_index (result->warnings, LagWarning, 0).message, "server’s processor");
+}
+
+static void
+test_a_few_samples_give_no_grade (void)
+{
+  g_autoptr (LagRecording) recording = RUN (.n_servers = 2, .check = TRUE);
+  const LagPhase *phase = lag_recording_find_phase (recording, LAG_PHASE_UP);
+  g_autoptr (LagResult) result = NULL;
+
+  synthetic_disturb_servers (recording, phase->start_ms + 1000, phase->end_ms, INFINITY);
+  result = expect (recording, NULL, "unknown", "few_samples!");
+  assert_contains (g_array_index (result->warnings, LagWarning, 0).message,
+                   "only 5 latency samples");
+}
+
+static void
+test_a_change_of_route_voids_the_run (void)
+{
+  g_autoptr (LagRecording) moved = RUN (.n_servers = 2, .queue_ms = { 250, 250 });
+  g_autoptr (LagRecording) slept = lag_recording_copy (moved);
+
+  synthetic_add_mark (moved, LAG_MARK_ROUTE_CHANGE, 30000, 30000);
+  check (moved, NULL, "unknown", "route_changed!");
+
+  synthetic_add_mark (slept, LAG_MARK_SUSPEND, 26100, 26900);
+  check (slept, "D", "access", "suspended");
+  synthetic_add_mark (slept, LAG_MARK_SUSPEND, 20000, 40000);
+  check (slept, NULL, "unknown", "suspended!");
+}
+
+static void
+test_conditions_are_named_without_withholding (void)
+{
+  g_autoptr (LagRecording) recording = RUN (.n_servers = 2, .check = TRUE);
+
+  recording->medium = LAG_MEDIUM_TUNNEL;
+  recording->interface = g_strdup ("wg0");
+  recording->proxy = g_strdup ("proxy.example");
+  recording->data_capped = TRUE;
+  lag_recording_get_server (recording, 0)->plain_http = TRUE;
+  lag_recording_get_server (recording, 0)->proxied = TRUE;
+  g_strlcpy (lag_recording_get_transfer (recording, 2)->congestion, "bbr", LAG_CONGESTION_SIZE);
+  check (recording, "A+", "none", "sender_unknown bbr_sender data_cap proxied_server vpn proxy");
+}
+
+static void
+test_a_lan_test_gives_no_shaper_advice (void)
+{
+  g_autoptr (LagRecording) recording = RUN (.queue_ms = { 250, 250 }, .n_servers = 2);
+  g_autoptr (LagResult) lan = NULL;
+  g_autoptr (LagResult) demo = NULL;
+
+  lag_recording_get_server (recording, 0)->lan = TRUE;
+  lan = expect (recording, "D", "home", "");
+  g_assert_true (lan->diagnosis.lan);
+  g_assert_null (lan->diagnosis.tc_commands);
+
+  recording->simulated = TRUE;
+  demo = expect (recording, "D", "access", "");
+  g_assert_false (demo->diagnosis.lan);
+  g_assert_nonnull (demo->diagnosis.tc_commands);
+}
+
+static void
+test_the_fix_fits_the_link_and_states_its_cost (void)
+{
+  g_autoptr (LagRecording) both =
+      RUN (.queue_ms = { 250, 250 }, .n_servers = 2, .mbps = { 95.6, 19.1 });
+  g_autoptr (LagRecording) upload = RUN (.queue_ms = { 0, 250 }, .n_servers = 2, .check = TRUE);
+  g_autoptr (LagResult) vdsl = NULL;
+  g_autoptr (LagResult) mobile = NULL;
+
+  both->line.link = LAG_LINK_VDSL_PPPOE;
+  vdsl = expect (both, "D", "access", "");
+  assert_contains (vdsl->diagnosis.openwrt_commands,
+                   "download=86000\nuci set sqm.lagsight.upload=17200\n");
+  assert_contains (vdsl->diagnosis.openwrt_commands, "overhead=34\n");
+  assert_contains (vdsl->diagnosis.tc_commands,
+                   "$WAN root cake bandwidth 17200kbit overhead 34 mpu 68 noatm");
+  assert_contains (vdsl->diagnosis.tc_commands, "ifb-wan root cake bandwidth 86000kbit");
+  assert_contains (vdsl->diagnosis.router_settings, "Overhead: 34 bytes");
+  assert_contains (vdsl->diagnosis.advice, "about 81.2 Mbit/s instead of 95.6 Mbit/s");
+  g_assert_null (strstr (vdsl->diagnosis.advice, "cake-autorate"));
+
+  upload->line.link = LAG_LINK_MOBILE;
+  mobile = expect (upload, "D", "access", "");
+  assert_contains (mobile->diagnosis.openwrt_commands, "download=0\n");
+  g_assert_null (strstr (mobile->diagnosis.tc_commands, "ifb"));
+  assert_contains (mobile->diagnosis.advice, "cake-autorate");
+}
+
+static void
+test_an_unsteady_rate_wants_more_than_a_fixed_shaper (void)
+{
+  g_autoptr (LagRecording) recording = RUN (.queue_ms = { 250, 250 }, .n_servers = 2);
+  g_autoptr (LagResult) result = NULL;
+
+  for (guint i = 40; i < 56; i++)
+    lag_transfer_set_bucket (lag_recording_get_transfer (recording, 0), i, 1000000);
+  result = expect (recording, "D", "access", "");
+  assert_contains (result->diagnosis.advice, "speed varies");
+}
+
+static void
+test_a_retest_suggests_the_next_step (void)
+{
+  static const struct
+  {
+    double mbps, queue_ms, shaper_mbps, previous_mbps, previous_ms, next_mbps;
+    const char *advice;
+  } retests[] = {
+    { 75, 3, 80, NAN, 300, 84, "win back some speed" },
+    { 75, 3, 80, 86, 90, 83, "win back some speed" },
+    { 75, 3, 80, 83, 90, NAN, "Leave it as it is" },
+    { 90, 150, 100, NAN, NAN, 90, "Lower the download rate" },
+    { 90, 40, 100, NAN, NAN, 95, "Lower the download rate" },
+    { 90, 150, 100, 90, 3, 95, "Lower the download rate" },
+    { 90, 150, 100, 96, 3, 96, "Lower the download rate" },
+    { 50, 150, 100, NAN, NAN, 45, "Lower the download rate" },
+    { 40, 3, 100, NAN, NAN, NAN, "router’s processor" },
+    { 100, 150, 80, NAN, NAN, NAN, "not in force" },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (retests); i++)
+    {
+      g_autoptr (LagRecording) recording =
+          RUN (.mbps = { retests[i].mbps }, .queue_ms = { retests[i].queue_ms }, .n_servers = 2);
+      g_autoptr (LagResult) result = NULL;
+
+      recording->line.shaper_mbps[LAG_DOWN] = retests[i].shaper_mbps;
+      recording->line.previous_shaper_mbps[LAG_DOWN] = retests[i].previous_mbps;
+      recording->line.previous_added_ms[LAG_DOWN] = retests[i].previous_ms;
+      result = lag_result_new (recording);
+
+      assert_contains (result->diagnosis.advice, retests[i].advice);
+      g_assert_cmpfloat (fmax (result->diagnosis.shaper_mbps[LAG_DOWN], 0), ==,
+                         fmax (retests[i].next_mbps, 0));
+    }
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+
+  g_test_add_func ("/diagnosis/a-clean-line-needs-proof-that-it-was-full",
+                   test_a_clean_line_needs_proof_that_it_was_full);
+  g_test_add_func ("/diagnosis/a-slow-server-earns-no-good-grade",
+                   test_a_slow_server_earns_no_good_grade);
+  g_test_add_func ("/diagnosis/a-second-server-finds-the-bloat",
+                   test_a_second_server_finds_the_bloat);
+  g_test_add_func ("/diagnosis/bloat-is-real-on-a-line-with-room-left",
+                   test_bloat_is_real_on_a_line_with_room_left);
+  g_test_add_func ("/diagnosis/the-queue-is-placed-by-its-witnesses",
+                   test_the_queue_is_placed_by_its_witnesses);
+  g_test_add_func ("/diagnosis/a-router-is-blamed-only-for-what-shows-beyond-it",
+                   test_a_router_is_blamed_only_for_what_shows_beyond_it);
+  g_test_add_func ("/diagnosis/idle-jitter-at-the-router-is-not-bufferbloat",
+                   test_idle_jitter_at_the_router_is_not_bufferbloat);
+  g_test_add_func ("/diagnosis/background-traffic-spoils-the-baseline",
+                   test_background_traffic_spoils_the_baseline);
+  g_test_add_func ("/diagnosis/a-busy-processor-is-named", test_a_busy_processor_is_named);
+  g_test_add_func ("/diagnosis/a-few-samples-give-no-grade", test_a_few_samples_give_no_grade);
+  g_test_add_func ("/diagnosis/a-change-of-route-voids-the-run",
+                   test_a_change_of_route_voids_the_run);
+  g_test_add_func ("/diagnosis/conditions-are-named-without-withholding",
+                   test_conditions_are_named_without_withholding);
+  g_test_add_func ("/diagnosis/a-lan-test-gives-no-shaper-advice",
+                   test_a_lan_test_gives_no_shaper_advice);
+  g_test_add_func ("/diagnosis/the-fix-fits-the-link-and-states-its-cost",
+                   test_the_fix_fits_the_link_and_states_its_cost);
+  g_test_add_func ("/diagnosis/an-unsteady-rate-wants-more-than-a-fixed-shaper",
+                   test_an_unsteady_rate_wants_more_than_a_fixed_shaper);
+  g_test_add_func ("/diagnosis/a-retest-suggests-the-next-step",
+                   test_a_retest_suggests_the_next_step);
+
+  return g_test_run ();
+}
