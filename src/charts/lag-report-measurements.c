@@ -10,7 +10,6 @@
 #include "measure/lag-text.h"
 
 /* These keep a picture within what cairo can make, whatever a file holds. */
-#define MAX_PLOTS 16
 #define MAX_ROWS_ON_SHEET 20
 #define MAX_ROWS_ON_PAGES 500
 
@@ -138,7 +137,7 @@ add_world_table (LagSheet *sheet, const LagResult *result)
 static void
 add_world (LagSheet *sheet, LagResult *result)
 {
-  guint n_plots = MIN (result->servers->len, MAX_PLOTS);
+  guint n_plots = result->servers->len;
   gboolean located = FALSE;
 
   if (n_plots == 0)
@@ -271,8 +270,7 @@ add_monitor (LagSheet *sheet, LagResult *result)
       new_cells ("Server", "Latency p50 / p95, ms", "Answered pings", "Lost pings", NULL);
   guint n_columns = cells->len, n_rows;
 
-  if (result->servers->len <= MAX_PLOTS)
-    lag_sheet_add_chart (sheet, lag_chart_new_monitor (result, NULL, 0, recording->duration_ms));
+  lag_sheet_add_chart (sheet, lag_chart_new_monitor (result, NULL, 0, recording->duration_ms));
 
   n_rows = limit_rows (sheet, result->servers->len);
   for (guint i = 0; i < n_rows; i++)

@@ -12,16 +12,28 @@
 
 #define HOSTILE "</text><script>&amp;%n\xef\xbf\xbf"
 
-static char *
+static char *test_folder;
+
+static void
+remove_cb (gpointer path)
+{
+  g_remove (path);
+  g_free (path);
+}
+
+/* The file goes when the test ends. */
+static const char *
 get_path (const char *name)
 {
-  g_assert_cmpint (g_mkdir_with_parents (g_get_user_data_dir (), 0700), ==, 0);
-  return g_build_filename (g_get_user_data_dir (), name, NULL);
+  char *path = g_build_filename (test_folder, name, NULL);
+
+  g_test_queue_destroy (remove_cb, path);
+  return path;
 }
 
 static char *export(LagRecording *recording, const char *name)
 {
-  g_autofree char *path = get_path (name);
+  const char *path = get_path (name);
   g_autoptr (GError) error = NULL;
   char *contents = NULL;
 
@@ -73,7 +85,7 @@ static char *
 read_pdf_text (LagRecording *recording)
 {
   g_autofree char *pdf = export(recording, "run.pdf");
-  g_autofree char *path = get_path ("run.pdf");
+  const char *path = get_path ("run.pdf");
   g_autoptr (GSubprocess) reader =
       g_subprocess_new (G_SUBPROCESS_FLAGS_STDOUT_PIPE, NULL, "pdftotext", path, "-", NULL);
   char *text = NULL;
@@ -167,7 +179,7 @@ test_the_ending_picks_the_format (void)
   g_autofree char *json = export(recording, "a.pdf.JSON");
   g_autofree char *csv = export(recording, "a.csv");
   g_autofree char *png = export(recording, "a.Png");
-  g_autofree char *path = get_path ("a.Png");
+  const char *path = get_path ("a.Png");
   g_autofree char *expected_csv = lag_document_write_csv (recording);
   g_autoptr (LagRecording) read = lag_document_read (json, strlen (json), NULL);
   g_autoptr (cairo_surface_t) picture = cairo_image_surface_create_from_png (path);
@@ -182,7 +194,7 @@ static void
 assert_refused (const char *name, LagErrorCode code)
 {
   g_autoptr (LagRecording) recording = scene_household (100);
-  g_autofree char *path = get_path (name);
+  const char *path = get_path (name);
   g_autoptr (GError) error = NULL;
 
   g_assert_false (lag_export_write (recording, path, &error));
@@ -192,7 +204,7 @@ assert_refused (const char *name, LagErrorCode code)
 static void
 test_a_refusal_leaves_nothing_behind (void)
 {
-  g_autofree char *folder = get_path ("taken.csv");
+  const char *folder = get_path ("taken.csv");
   g_autoptr (GDir) dir = NULL;
 
   g_assert_cmpint (g_mkdir (folder, 0700), ==, 0);
@@ -201,7 +213,7 @@ test_a_refusal_leaves_nothing_behind (void)
   assert_refused ("missing/run.csv", LAG_ERROR_STORAGE);
   assert_refused ("taken.csv", LAG_ERROR_STORAGE);
 
-  dir = g_dir_open (g_get_user_data_dir (), 0, NULL);
+  dir = g_dir_open (test_folder, 0, NULL);
   g_assert_cmpstr (g_dir_read_name (dir), ==, "taken.csv");
   g_assert_null (g_dir_read_name (dir));
 }
@@ -209,12 +221,18 @@ test_a_refusal_leaves_nothing_behind (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  int status;
+
+  g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/export/figures-as-text", test_every_test_has_its_figures_as_text);
   g_test_add_func ("/export/every-page-says-simulated", test_every_page_says_simulated);
   g_test_add_func ("/export/names-stay-text", test_names_stay_text);
   g_test_add_func ("/export/failed-run", test_a_failed_run_says_why);
   g_test_add_func ("/export/ending-picks-format", test_the_ending_picks_the_format);
   g_test_add_func ("/export/refusals", test_a_refusal_leaves_nothing_behind);
-  return g_test_run ();
+
+  test_folder = g_dir_make_tmp ("lagsight-export-XXXXXX", NULL);
+  status = g_test_run ();
+  remove_cb (test_folder);
+  return status;
 }
