@@ -5,6 +5,8 @@
 
 #include "measure/lag-drift.h"
 
+#include "measure/lag-stats.h"
+
 #include <math.h>
 
 /* Positions are unit vectors, so the poles and the antimeridian are places like any other. For a
@@ -167,15 +169,6 @@ descend (GArray *observations, Vector start, guint max_steps)
   return fit;
 }
 
-static int
-compare_costs (gconstpointer a, gconstpointer b)
-{
-  const Fit *left = a;
-  const Fit *right = b;
-
-  return (left->cost > right->cost) - (left->cost < right->cost);
-}
-
 static Fit
 search (GArray *observations)
 {
@@ -194,7 +187,7 @@ search (GArray *observations)
       g_array_append_val (fits, fit);
     }
 
-  g_array_sort (fits, compare_costs);
+  g_array_sort (fits, lag_stats_compare);
   for (guint i = 0; i < N_FINALISTS; i++)
     {
       Fit fit = descend (observations, g_array_index (fits, Fit, i).position, FINE_STEPS);

@@ -27,15 +27,6 @@ typedef struct
   gboolean answered;
 } Event;
 
-static int
-compare_events (gconstpointer a, gconstpointer b)
-{
-  const Event *left = a;
-  const Event *right = b;
-
-  return (left->start_ms > right->start_ms) - (left->start_ms < right->start_ms);
-}
-
 GArray *
 lag_incidents_select (const LagRecording *recording, LagMarkKind kind)
 {
@@ -83,7 +74,7 @@ list_news (const LagRecording *recording, double before_ms)
         }
     }
 
-  g_array_sort (events, compare_events);
+  g_array_sort (events, lag_stats_compare);
   return events;
 }
 
@@ -172,7 +163,7 @@ list_high_pings (const LagRecording *recording, const double *usual)
         }
     }
 
-  g_array_sort (events, compare_events);
+  g_array_sort (events, lag_stats_compare);
   return events;
 }
 
@@ -192,6 +183,7 @@ place_spike (const LagRecording *recording, const double *usual, LagMark *spike)
 {
   guint n_servers = recording->servers->len;
   g_autoptr (GArray) shared = g_array_new (FALSE, FALSE, sizeof (double));
+  double gateway_ms = peak_within (&recording->gateway, usual[n_servers], spike);
   guint n_heard = 0;
 
   for (guint i = 0; i < n_servers; i++)
@@ -210,9 +202,12 @@ place_spike (const LagRecording *recording, const double *usual, LagMark *spike)
 
   /* The server with the peak is one of those heard, and one of those that shared it. */
   if (shared->len > 0)
-    spike->place = lag_queue_decide (lag_stats_percentile (shared, 50),
-                                     peak_within (&recording->gateway, usual[n_servers], spike),
-                                     n_heard - 1, shared->len - 1);
+    spike->place = lag_queue_decide (lag_stats_percentile (shared, 50), gateway_ms, n_heard - 1,
+                                     shared->len - 1);
+
+  /* The gateway is pinged less often. A spike that fell between its pings may have been there. */
+  if (spike->place == LAG_QUEUE_ACCESS && isnan (gateway_ms) && !isnan (usual[n_servers]))
+    spike->place = LAG_QUEUE_UNKNOWN;
 }
 
 static void

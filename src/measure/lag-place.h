@@ -8,7 +8,7 @@
 G_BEGIN_DECLS
 
 #define LAG_EARTH_RADIUS_KM 6371.0088
-#define LAG_CITY_SIZE 96
+#define LAG_CITY_SIZE 101 /* A hundred bytes and the terminator. */
 
 /* A point on the globe, with a name when one is known. A plain value: copy it by assignment. */
 typedef struct

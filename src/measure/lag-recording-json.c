@@ -5,6 +5,7 @@
 
 #include "measure/lag-schema-private.h"
 
+#include "measure/lag-stats.h"
 #include "measure/lag-text.h"
 
 #include <math.h>
@@ -210,19 +211,10 @@ rows_of (const Table *table, gconstpointer data)
   return G_STRUCT_MEMBER (GArray *, data, table->offset);
 }
 
-static int
-compare_times (gconstpointer a, gconstpointer b)
-{
-  const LagPing *left = a;
-  const LagPing *right = b;
-
-  return (left->sent_ms > right->sent_ms) - (left->sent_ms < right->sent_ms);
-}
-
 static void
 normalise_pings (GArray *pings)
 {
-  g_array_sort (pings, compare_times);
+  g_array_sort (pings, lag_stats_compare);
   for (guint i = 0; i < pings->len; i++)
     {
       LagPing *ping = &g_array_index (pings, LagPing, i);

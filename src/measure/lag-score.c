@@ -62,9 +62,12 @@ lag_score_rating (double rpm)
 guint
 lag_score_tier (double mbps)
 {
-  if (!(mbps > 0))
-    return 0;
-  return (guint) CLAMP (floor (log10 (mbps)) + 2, 1, 5);
+  static const double from_mbps[LAG_N_TIERS] = { 0, 2, 8, 50, 250, 1000, 2500 };
+  guint tier = 0;
+
+  while (tier < LAG_N_TIERS && mbps >= from_mbps[tier])
+    tier++;
+  return tier;
 }
 
 const LagNeeds *

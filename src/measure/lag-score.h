@@ -21,7 +21,8 @@ LagGrade lag_score_grade (double added_ms);
 double lag_score_rpm (double rtt_ms);
 LagRating lag_score_rating (double rpm);
 
-/* 1 below 1 Mbit/s, and one more for each factor of ten, up to 5 from 1 Gbit/s. */
+/* The capacity tier, from 1 below 2 Mbit/s to LAG_N_TIERS from 2.5 Gbit/s; 0 without a rate. */
+#define LAG_N_TIERS 7
 guint lag_score_tier (double mbps);
 
 /* What an application needs: 100 points at `good`, none at `failure`. */

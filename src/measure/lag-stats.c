@@ -10,8 +10,8 @@
 /* Loads lie in the first hour of a run. This bounds a curve for any recording. */
 #define MAX_CURVE_BUCKETS 14400
 
-static int
-compare_doubles (gconstpointer a, gconstpointer b)
+int
+lag_stats_compare (gconstpointer a, gconstpointer b)
 {
   double left = *(const double *) a;
   double right = *(const double *) b;
@@ -29,7 +29,7 @@ lag_stats_percentile (GArray *values, double percent)
 
   for (guint i = 1; i < values->len; i++)
     if (g_array_index (values, double, i - 1) > g_array_index (values, double, i))
-      g_array_sort (values, compare_doubles);
+      g_array_sort (values, lag_stats_compare);
   return g_array_index (values, double, (guint) CLAMP (rank, 1, values->len) - 1);
 }
 
@@ -46,8 +46,7 @@ lag_stats_weighted_percentile (GArray *values, double percent)
   double total = 0;
   double sum = 0;
 
-  G_STATIC_ASSERT (G_STRUCT_OFFSET (LagWeighted, value) == 0);
-  g_array_sort (values, compare_doubles);
+  g_array_sort (values, lag_stats_compare);
   for (guint i = 0; i < values->len; i++)
     total += g_array_index (values, LagWeighted, i).weight;
   for (guint i = 0; i < values->len; i++)

@@ -7,6 +7,9 @@
 
 G_BEGIN_DECLS
 
+/* Orders doubles, or structs by the double that is their first member. */
+int lag_stats_compare (gconstpointer a, gconstpointer b);
+
 /* Nearest rank, as both methods use. Sorts the array of doubles in place; NAN when it is empty. */
 double lag_stats_percentile (GArray *values, double percent);
 LagSpread lag_stats_spread (GArray *values);

@@ -22,15 +22,6 @@ typedef struct
   double end_ms;
 } Span;
 
-static int
-compare_starts (gconstpointer a, gconstpointer b)
-{
-  const Span *left = a;
-  const Span *right = b;
-
-  return (left->start_ms > right->start_ms) - (left->start_ms < right->start_ms);
-}
-
 static void
 add_span (const LagAnalysis *self, GArray *spans, double start_ms, double end_ms)
 {
@@ -59,7 +50,7 @@ find_busy_spans (const LagAnalysis *self)
       add_span (self, spans, transfer->start_ms, transfer->end_ms);
     }
 
-  g_array_sort (spans, compare_starts);
+  g_array_sort (spans, lag_stats_compare);
   return spans;
 }
 

@@ -94,8 +94,8 @@ test_grades_change_at_the_published_bands (void)
   g_assert_cmpuint (lag_score_rating (1500), ==, LAG_RATING_GOOD);
   g_assert_cmpuint (lag_score_rating (299), ==, LAG_RATING_POOR);
   g_assert_cmpuint (lag_score_tier (0.256), ==, 1);
-  g_assert_cmpuint (lag_score_tier (94), ==, 3);
-  g_assert_cmpuint (lag_score_tier (10000), ==, 5);
+  g_assert_cmpuint (lag_score_tier (94), ==, 4);
+  g_assert_cmpuint (lag_score_tier (10000), ==, LAG_N_TIERS);
 }
 
 static void

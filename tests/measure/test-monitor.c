@@ -74,6 +74,19 @@ test_outages_and_spikes_are_found_and_placed (void)
 }
 
 static void
+test_a_spike_that_the_gateway_missed_is_not_placed (void)
+{
+  g_autoptr (LagRecording) recording =
+      synthetic_monitor (&(SyntheticLine){ .n_servers = 3, .gateway = TRUE }, 60000);
+  g_autoptr (LagResult) result = NULL;
+
+  synthetic_disturb_servers (recording, 20000, 20500, 100);
+  synthetic_disturb (&recording->gateway, 19500, 21000, INFINITY);
+  result = lag_result_new (recording);
+  g_assert_cmpuint (mark_at (result->spikes, 0)->place, ==, LAG_QUEUE_UNKNOWN);
+}
+
+static void
 test_folding_changes_no_finding (void)
 {
   g_autoptr (LagRecording) recording = new_eventful ();
@@ -188,6 +201,8 @@ main (int argc, char **argv)
 
   g_test_add_func ("/monitor/outages-and-spikes-are-found-and-placed",
                    test_outages_and_spikes_are_found_and_placed);
+  g_test_add_func ("/monitor/a-spike-that-the-gateway-missed-is-not-placed",
+                   test_a_spike_that_the_gateway_missed_is_not_placed);
   g_test_add_func ("/monitor/folding-changes-no-finding", test_folding_changes_no_finding);
   g_test_add_func ("/monitor/unfolding-brings-the-pings-back",
                    test_unfolding_brings_the_pings_back);

@@ -96,7 +96,7 @@ test_names_ignore_case_and_list_the_choices (void)
 static void
 test_a_long_city_is_cut_between_characters (void)
 {
-  g_autoptr (GString) city = g_string_new (NULL);
+  g_autoptr (GString) city = g_string_new ("a");
   LagPlace place = { 0 };
 
   for (guint i = 0; i < LAG_CITY_SIZE; i++)
