@@ -29,7 +29,7 @@
 
 /* When the thread wakes late it replays the missed events at their own times, so that a busy
  * computer does not slow the line. A longer gap, such as a suspend, is skipped. */
-#define MAX_REPLAY_US 200000
+#define MAX_REPLAY_US 50000
 
 typedef struct _Watch Watch;
 typedef void (*WatchFunc) (LagRelay *self, Watch *watch, guint32 events, gint64 now_us);

@@ -1,4 +1,4 @@
-foreach name : ['line', 'relay']
+foreach name : ['fleet', 'line', 'relay']
   test_programs += {
     'name': 'demo-' + name,
     'sources': files('test-@0@.c'.format(name)),

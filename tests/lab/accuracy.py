@@ -146,7 +146,7 @@ def roles_ok(**expected: bool) -> Judge:
 
 def judge_household(kept: Kept) -> Iterator[Check]:
     run = kept.run()
-    phase = next(each for each in run.get("recording.phases") if each["kind"] == "household")
+    phase = next(each for each in run.table("recording.phases") if each["kind"] == "household")
     truth_ms = percentile(kept.round_trips_ms(run.window(phase)), 90)
     for role in ROLES:
         yield added_latency(f"{role} p90 ms", run.get(f"roles.{role}.p90_ms"), truth_ms, kept.fifo("up"))

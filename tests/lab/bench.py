@@ -54,6 +54,10 @@ class Run:
             value = None if value is None else value[key]
         return value
 
+    def table(self, path: str) -> list[Json]:
+        table = self.get(path)
+        return [dict(zip(table["columns"], row)) for row in table["rows"]]
+
     def window(self, span: Json | None) -> Window:
         if span is None or span["start_ms"] is None or span["end_ms"] is None:
             raise LabError(f"the run is {self.result['status']}: {self.result['error']}")

@@ -66,7 +66,7 @@ def judge_no_verdict(kept: Kept) -> Iterator[Check]:
 
 def run_advice(bench: Bench) -> None:
     """Measures, sets a shaper with a short queue to the advised rates, and measures again."""
-    advised = bench.measure("result", "bufferbloat", "--link=ethernet").get("diagnosis.shaper_mbps")
+    advised = bench.measure("result", "bufferbloat", "--link=ethernet").get("diagnosis.fix.shaper_mbps")
     down, up = advised["download"], advised["upload"]
     bench.router.shape("lan", Fifo(down, 5), SHAPER_OVERHEAD_BYTES)
     bench.router.shape("line", Fifo(up, 5), SHAPER_OVERHEAD_BYTES)
@@ -78,7 +78,7 @@ def judge_advice(kept: Kept) -> Iterator[Check]:
     yield one_of("grade when shaped", after.get("grade"), ["A+", "A"])
     yield warns(after)
     for direction in DIRECTIONS:
-        promised = before.get(f"diagnosis.expected_mbps.{direction}load")
+        promised = before.get(f"diagnosis.fix.expected_mbps.{direction}load")
         measured = after.get(f"{direction}load.mbps")
         yield near(f"{direction} Mbit/s beside the forecast", measured, promised, 0.05 * promised)
 
