@@ -1,9 +1,9 @@
-mmdb_writer_dep = declare_dependency(
-  sources: files('mmdb-writer.c'),
+geo_fixtures_dep = declare_dependency(
+  sources: files('mmdb-writer.c', 'scratch.c'),
   include_directories: include_directories('.'),
 )
 
 test_programs += [
-  {'name': 'geoip', 'sources': files('test-geoip.c'), 'dependencies': [geo_dep, mmdb_writer_dep]},
+  {'name': 'geoip', 'sources': files('test-geoip.c'), 'dependencies': [geo_dep, geo_fixtures_dep]},
   {'name': 'places', 'sources': files('test-places.c'), 'dependencies': [geo_dep]},
 ]

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "scratch.h"
 #include "standin.h"
 
 #define PATIENCE_S 30
@@ -271,14 +272,14 @@ add_each (const char *path, GTestDataFunc func, const char *const *names)
     {
       g_autofree char *full = g_strconcat (path, *names, NULL);
 
-      g_test_add_data_func (full, *names, func);
+      scratch_add_data_func (full, *names, func);
     }
 }
 
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  scratch_init (&argc, &argv);
   add_each (
       "/http-endpoint/pings-and-loads/", test_pings_and_loads,
       (const char *const[]){ "librespeed,chunked", "close", "hang-up", "cloudflare", "nq", NULL });
@@ -286,12 +287,12 @@ main (int argc, char **argv)
             (const char *const[]){ "upload=413", "upload=413-late", "upload=silent", NULL });
   add_each ("/http-endpoint/data-limit-is-hard/", test_data_limit_is_hard,
             (const char *const[]){ "down", "up", "cloudflare,down", "nq,down", NULL });
-  g_test_add_func ("/http-endpoint/server-time-is-left-out", test_server_time_is_left_out);
-  g_test_add_func ("/http-endpoint/first-request-is-not-timed", test_first_request_is_not_timed);
-  g_test_add_func ("/http-endpoint/pace-is-kept", test_pace_is_kept);
-  g_test_add_func ("/http-endpoint/blocked-load-is-an-error", test_blocked_load_is_an_error);
-  g_test_add_func ("/http-endpoint/refusal-closes-and-is-obeyed",
-                   test_refusal_closes_and_is_obeyed);
+  scratch_add_func ("/http-endpoint/server-time-is-left-out", test_server_time_is_left_out);
+  scratch_add_func ("/http-endpoint/first-request-is-not-timed", test_first_request_is_not_timed);
+  scratch_add_func ("/http-endpoint/pace-is-kept", test_pace_is_kept);
+  scratch_add_func ("/http-endpoint/blocked-load-is-an-error", test_blocked_load_is_an_error);
+  scratch_add_func ("/http-endpoint/refusal-closes-and-is-obeyed",
+                    test_refusal_closes_and_is_obeyed);
 
   return standin_run_tests ();
 }

@@ -12,6 +12,7 @@
 #include "geo/lag-geoip.h"
 #include "measure/lag-error.h"
 #include "mmdb-writer.h"
+#include "scratch.h"
 
 /* "42:key" */
 #define AUTHORIZATION "Basic NDI6a2V5"
@@ -79,6 +80,10 @@ vendor_cb (SoupServer *server,
   g_autoptr (GDateTime) now = g_date_time_new_now_utc ();
   g_autofree char *this_month = g_date_time_format (now, "%Y-%m.mmdb.gz");
   gboolean asn = strstr (path, "asn") != NULL || strstr (path, "ASN") != NULL;
+
+  /* SoupServer 3.2 leaks each kept-alive connection that the client closes. */
+  soup_message_headers_append (soup_server_message_get_response_headers (message), "Connection",
+                               "close");
 
   if (g_str_has_prefix (path, "/geoip/databases/GeoLite2-"))
     {
@@ -190,7 +195,7 @@ main (int argc, char **argv)
   g_autofree char *url = NULL;
 
   g_setenv ("GIO_USE_PROXY_RESOLVER", "dummy", TRUE);
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  scratch_init (&argc, &argv);
 
   server = soup_server_new (NULL, NULL);
   soup_server_add_handler (server, NULL, vendor_cb, NULL, NULL);
@@ -200,9 +205,10 @@ main (int argc, char **argv)
   g_setenv ("LAGSIGHT_DBIP_URL", url, TRUE);
   g_setenv ("LAGSIGHT_MAXMIND_URL", url, TRUE);
 
-  g_test_add_func ("/geoip-download/bad-download-keeps-the-old-file",
-                   test_bad_download_keeps_the_old_file);
-  g_test_add_func ("/geoip-download/key-is-kept-for-the-refresh", test_key_is_kept_for_the_refresh);
+  scratch_add_func ("/geoip-download/bad-download-keeps-the-old-file",
+                    test_bad_download_keeps_the_old_file);
+  scratch_add_func ("/geoip-download/key-is-kept-for-the-refresh",
+                    test_key_is_kept_for_the_refresh);
 
   return g_test_run ();
 }

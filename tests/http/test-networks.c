@@ -12,6 +12,7 @@
 #include "geo/lag-cities.h"
 #include "geo/lag-geoip.h"
 #include "mmdb-writer.h"
+#include "scratch.h"
 #include "standin.h"
 
 static GPtrArray *
@@ -270,21 +271,22 @@ int
 main (int argc, char **argv)
 {
   g_setenv ("TZ", "Asia/Tokyo", TRUE);
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
-  g_test_add_func ("/networks/recognises-each-kind", test_recognises_each_kind);
-  g_test_add_func ("/networks/names-what-answered-instead", test_names_what_answered_instead);
-  g_test_add_func ("/networks/refusal-lasts-as-long-as-asked", test_refusal_lasts_as_long_as_asked);
-  g_test_add_func ("/networks/public-list-loses-its-dead", test_public_list_loses_its_dead);
-  g_test_add_func ("/networks/public-list-is-cached", test_public_list_is_cached);
-  g_test_add_func ("/networks/refusing-cloudflare-is-left-alone",
-                   test_refusing_cloudflare_is_left_alone);
-  g_test_add_func ("/networks/public-failure-is-named", test_public_failure_is_named);
-  g_test_add_func ("/networks/contacts-are-told-without-traffic",
-                   test_contacts_are_told_without_traffic);
-  g_test_add_func ("/networks/saved-network-brings-its-origin",
-                   test_saved_network_brings_its_origin);
-  g_test_add_data_func ("/networks/location-order/librespeed", "librespeed", test_location_order);
-  g_test_add_data_func ("/networks/location-order/cloudflare", "cloudflare", test_location_order);
+  scratch_init (&argc, &argv);
+  scratch_add_func ("/networks/recognises-each-kind", test_recognises_each_kind);
+  scratch_add_func ("/networks/names-what-answered-instead", test_names_what_answered_instead);
+  scratch_add_func ("/networks/refusal-lasts-as-long-as-asked",
+                    test_refusal_lasts_as_long_as_asked);
+  scratch_add_func ("/networks/public-list-loses-its-dead", test_public_list_loses_its_dead);
+  scratch_add_func ("/networks/public-list-is-cached", test_public_list_is_cached);
+  scratch_add_func ("/networks/refusing-cloudflare-is-left-alone",
+                    test_refusing_cloudflare_is_left_alone);
+  scratch_add_func ("/networks/public-failure-is-named", test_public_failure_is_named);
+  scratch_add_func ("/networks/contacts-are-told-without-traffic",
+                    test_contacts_are_told_without_traffic);
+  scratch_add_func ("/networks/saved-network-brings-its-origin",
+                    test_saved_network_brings_its_origin);
+  scratch_add_data_func ("/networks/location-order/librespeed", "librespeed", test_location_order);
+  scratch_add_data_func ("/networks/location-order/cloudflare", "cloudflare", test_location_order);
 
   return standin_run_tests ();
 }

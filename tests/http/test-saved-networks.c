@@ -7,6 +7,7 @@
 
 #include "client/http/lag-saved-networks.h"
 #include "measure/lag-error.h"
+#include "scratch.h"
 
 #define PIN "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 
@@ -122,12 +123,13 @@ test_unreadable_file_is_kept (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
-  g_test_add_func ("/saved-networks/two-programs-share-the-list", test_two_programs_share_the_list);
-  g_test_add_func ("/saved-networks/bad-entries-change-nothing", test_bad_entries_change_nothing);
-  g_test_add_func ("/saved-networks/pick-and-pin-follow-their-network",
-                   test_pick_and_pin_follow_their_network);
-  g_test_add_func ("/saved-networks/unreadable-file-is-kept", test_unreadable_file_is_kept);
+  scratch_init (&argc, &argv);
+  scratch_add_func ("/saved-networks/two-programs-share-the-list",
+                    test_two_programs_share_the_list);
+  scratch_add_func ("/saved-networks/bad-entries-change-nothing", test_bad_entries_change_nothing);
+  scratch_add_func ("/saved-networks/pick-and-pin-follow-their-network",
+                    test_pick_and_pin_follow_their_network);
+  scratch_add_func ("/saved-networks/unreadable-file-is-kept", test_unreadable_file_is_kept);
 
   return g_test_run ();
 }

@@ -16,12 +16,12 @@
 #include "geo/lag-cities.h"
 #include "geo/lag-geoip.h"
 
-/* About half of the listed servers are dead, and some of those are silent, so every run waits this
+/* About half of the listed servers are dead, and some of those are silent, so most runs wait this
  * long. It is enough for the four round trips to the far side of the world. */
-#define LISTED_CHECK_MS 3000
+#define CHECK_MS 3000
 
-/* It runs beside the fetching and checking of the list, and ends no later. */
-#define FIRST_CHOICE_CHECK_MS (LAG_PUBLIC_LIST_TIMEOUT_MS + LISTED_CHECK_MS)
+/* While none has answered the wait goes on, beyond lag_dial()'s own, which can name the cause. */
+#define LIST_TIMEOUT_MS 9000
 
 struct _LagHttpNetwork
 {
@@ -29,9 +29,10 @@ struct _LagHttpNetwork
 
   LagContext *context;
   char *name;
-  char *origin;        /* For the public servers. */
-  LagHttpServer *only; /* NULL for the public servers. */
-  GPtrArray *checks;   /* Check: the last list(), best first. */
+  char *origin;          /* For the public servers. */
+  LagHttpServer *only;   /* NULL for the public servers. */
+  GPtrArray *checks;     /* Check: the last list(), best first. */
+  GAsyncQueue *finished; /* The checks that are over. */
 };
 
 typedef struct
@@ -40,6 +41,7 @@ typedef struct
   LagHttpServer *server;
   gboolean preferred;
   LagDeadline *deadline;
+  GAsyncQueue *finished;
   GThread *thread;
   GSocketAddress *remote;
   double rtt_ms;
@@ -64,29 +66,25 @@ check_thread (gpointer data)
 {
   Check *check = data;
   const char *host = lag_http_server_get_host (check->server);
-  g_autoptr (LagDeadline) deadline = g_steal_pointer (&check->deadline);
+  LagDeadline *deadline = check->deadline;
   g_autoptr (LagConnection) connection = NULL;
 
-  if (!lag_http_refusal_check_remembered (check->server->id, host, &check->error))
-    return NULL;
-
-  connection = lag_http_server_greet (check->server, check->context, NULL, &check->rtt_ms,
-                                      lag_deadline_get_cancellable (deadline), &check->error);
+  if (lag_http_refusal_check_remembered (check->server->id, host, &check->error))
+    connection = lag_http_server_greet (check->server, check->context, NULL, &check->rtt_ms,
+                                        lag_deadline_get_cancellable (deadline), &check->error);
   if (connection != NULL)
     check->remote =
         g_socket_get_remote_address (lag_connection_get_socket (connection), &check->error);
 
   lag_deadline_explain (deadline, host, &check->error);
   lag_http_refusal_remember (check->server->id, check->server->thrifty, check->error);
+  g_async_queue_push (check->finished, check);
 
   return NULL;
 }
 
 static void
-begin_check (LagHttpNetwork *self,
-             LagHttpServer *server,
-             gboolean preferred,
-             GCancellable *cancellable)
+begin_check (LagHttpNetwork *self, LagHttpServer *server, gboolean preferred, LagDeadline *deadline)
 {
   Check *check = g_new (Check, 1);
 
@@ -94,8 +92,8 @@ begin_check (LagHttpNetwork *self,
     .context = self->context,
     .server = lag_http_server_ref (server),
     .preferred = preferred,
-    .deadline = lag_deadline_new (self->context,
-                                  preferred ? FIRST_CHOICE_CHECK_MS : LISTED_CHECK_MS, cancellable),
+    .deadline = deadline,
+    .finished = self->finished,
     .rtt_ms = INFINITY,
   };
   check->thread = g_thread_new ("lag-http-check", check_thread, check);
@@ -103,18 +101,42 @@ begin_check (LagHttpNetwork *self,
 }
 
 static void
-begin_public_checks (LagHttpNetwork *self, GCancellable *cancellable, GError **list_error)
+begin_public_checks (LagHttpNetwork *self,
+                     LagDeadline *deadline,
+                     GCancellable *cancellable,
+                     GError **list_error)
 {
   g_autoptr (LagHttpServer) cloudflare = lag_public_list_dup_cloudflare (self->origin);
   g_autoptr (GPtrArray) listed = NULL;
 
   /* Cloudflare answers from one nearby site, which is no use for a test of near and far. */
   if (cloudflare != NULL && lag_context_get_options (self->context)->test != LAG_TEST_WORLD)
-    begin_check (self, cloudflare, TRUE, cancellable);
+    begin_check (self, cloudflare, TRUE, deadline);
 
   listed = lag_public_list_load (self->context, self->origin, cancellable, list_error);
   for (guint i = 0; listed != NULL && i < listed->len; i++)
-    begin_check (self, listed->pdata[i], FALSE, cancellable);
+    begin_check (self, listed->pdata[i], FALSE, deadline);
+}
+
+static void
+finish_checks (LagHttpNetwork *self, LagDeadline *deadline)
+{
+  gint64 enough_us = g_get_monotonic_time () + CHECK_MS * G_TIME_SPAN_MILLISECOND;
+  gboolean any_healthy = FALSE;
+
+  for (guint n_finished = 0; n_finished < self->checks->len; n_finished++)
+    {
+      guint64 wait_us = (guint64) MAX (enough_us - g_get_monotonic_time (), 0);
+      const Check *check = any_healthy ? g_async_queue_timeout_pop (self->finished, wait_us) : NULL;
+
+      if (check == NULL && any_healthy)
+        g_cancellable_cancel (lag_deadline_get_cancellable (deadline));
+      if (check == NULL)
+        check = g_async_queue_pop (self->finished);
+
+      g_thread_join (check->thread);
+      any_healthy |= check->error == NULL;
+    }
 }
 
 static int
@@ -182,16 +204,16 @@ lag_http_network_list (LagNetwork *network, GCancellable *cancellable, GError **
       g_ptr_array_new_with_free_func ((GDestroyNotify) lag_candidate_free);
   g_autoptr (LagGeoip) geoip =
       lag_geoip_open_all (lag_context_get_options (self->context)->geoip_file);
+  g_autoptr (LagDeadline) deadline = lag_deadline_new (self->context, LIST_TIMEOUT_MS, cancellable);
   g_autoptr (GError) list_error = NULL;
 
   g_ptr_array_set_size (self->checks, 0);
   if (self->only != NULL)
-    begin_check (self, self->only, TRUE, cancellable);
+    begin_check (self, self->only, TRUE, deadline);
   else
-    begin_public_checks (self, cancellable, &list_error);
+    begin_public_checks (self, deadline, cancellable, &list_error);
 
-  for (guint i = 0; i < self->checks->len; i++)
-    g_thread_join (((Check *) self->checks->pdata[i])->thread);
+  finish_checks (self, deadline);
   if (g_cancellable_set_error_if_cancelled (cancellable, error))
     return NULL;
 
@@ -272,6 +294,7 @@ lag_http_network_finalize (GObject *object)
   LagHttpNetwork *self = LAG_HTTP_NETWORK (object);
 
   g_ptr_array_unref (self->checks);
+  g_async_queue_unref (self->finished);
   g_clear_pointer (&self->only, lag_http_server_unref);
   g_free (self->origin);
   g_free (self->name);
@@ -297,6 +320,7 @@ static void
 lag_http_network_init (LagHttpNetwork *self)
 {
   self->checks = g_ptr_array_new_with_free_func (check_free);
+  self->finished = g_async_queue_new ();
 }
 
 LagNetwork *

@@ -148,6 +148,8 @@ get_allowance_bytes (LagHttpStream *self)
 static gboolean
 book_download (LagHttpStream *self, gsize size)
 {
+  static GMutex lock;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
   double allowance_bytes = get_allowance_bytes (self);
 
   self->capped = allowance_bytes < (double) (size + LAG_HTTP_EXCHANGE_BYTES);

@@ -7,8 +7,6 @@
 
 G_BEGIN_DECLS
 
-#define LAG_PUBLIC_LIST_TIMEOUT_MS 5000
-
 const char *lag_public_list_get_url (void);
 
 /* LibreSpeed's servers, as LagHttpServer, whether they work or not. A copy serves for a day, and

@@ -16,6 +16,9 @@
 #define MAX_LIST_BYTES (1024 * 1024)
 #define MAX_SERVERS 128
 
+/* With an old copy at hand, a silent directory is not waited for as long as usual. */
+#define REFRESH_TIMEOUT_MS 3000
+
 const char *
 lag_public_list_get_url (void)
 {
@@ -89,14 +92,14 @@ fetch_list (LagContext *context,
             GUri *uri,
             const char *origin,
             const char *cache_path,
+            guint timeout_ms,
             GCancellable *cancellable,
             GError **error)
 {
   const char *const headers[] = { "Origin", origin, NULL };
-  const LagFetch request = { .uri = uri,
-                             .headers = headers,
-                             .max_bytes = MAX_LIST_BYTES,
-                             .timeout_ms = LAG_PUBLIC_LIST_TIMEOUT_MS };
+  const LagFetch request = {
+    .uri = uri, .headers = headers, .max_bytes = MAX_LIST_BYTES, .timeout_ms = timeout_ms
+  };
   const char *host = g_uri_get_host (uri);
   g_autofree char *folder = g_path_get_dirname (cache_path);
   g_autoptr (LagReply) reply = NULL;
@@ -166,7 +169,8 @@ lag_public_list_load (LagContext *context,
   if (g_file_get_contents (path, &text, &length, NULL))
     cached = parse_list (text, length, origin);
   if (cached == NULL || !is_fresh (path))
-    fetched = fetch_list (context, uri, origin, path, cancellable, &cause);
+    fetched = fetch_list (context, uri, origin, path, cached != NULL ? REFRESH_TIMEOUT_MS : 0,
+                          cancellable, &cause);
   if (fetched != NULL)
     return fetched;
 
