@@ -126,7 +126,9 @@ note_phase (LagAnalysis *self, const LagPhaseResult *phase, char **paragraph)
 static void
 note_recovery (LagAnalysis *self)
 {
-  if (!isnan (self->result->recovery_ms))
+  if (self->result->recovery_ms < LAG_BUCKET_MS)
+    lag_analysis_note (self, _ ("After the last load, the delay was back to normal at once."));
+  else if (!isnan (self->result->recovery_ms))
     lag_analysis_note (self, _ ("After the last load, the delay was back to normal in %s."),
                        lag_analysis_keep (self, lag_text_duration (self->result->recovery_ms)));
   else if (self->recording->status == LAG_STATUS_COMPLETE &&

@@ -98,7 +98,10 @@ lag_saturation_judge (const LagRecording *recording,
   const LagLine *line = &recording->line;
   double line_mbps = line->line_mbps[load->direction];
   double shaper_mbps = line->shaper_mbps[load->direction];
-  gboolean in_own_link = load->queue == LAG_QUEUE_HOME || load->queue == LAG_QUEUE_ACCESS;
+  /* Any load slows Wi-Fi a little, so a short queue counts only where it cannot be that. */
+  gboolean short_queue =
+      load->queue == LAG_QUEUE_ACCESS &&
+      (!isnan (load->gateway_added_ms) || recording->medium != LAG_MEDIUM_WIRELESS);
   gboolean bloated = load->added_ms >= LAG_BLOAT_MS && load->queue != LAG_QUEUE_REMOTE;
   gboolean cpu_bound;
 
@@ -114,9 +117,11 @@ lag_saturation_judge (const LagRecording *recording,
    * it outranks the weaker signs of a full line. */
   if (load->mbps < LAG_NEAR_RATE * load->known_mbps)
     conclude (load, LAG_MAYBE_NO, LAG_PROOF_KNOWN_RATE);
+  else if (others == LAG_MAYBE_NO && isnan (load->alone_mbps))
+    conclude (load, LAG_MAYBE_NO, others_proof);
   else if (load->mbps <= FAR_ABOVE_RATE * load->known_mbps)
     conclude (load, LAG_MAYBE_YES, LAG_PROOF_KNOWN_RATE);
-  else if (bloated || (in_own_link && !cpu_bound))
+  else if (bloated || (short_queue && !cpu_bound))
     conclude (load, LAG_MAYBE_YES, LAG_PROOF_QUEUE);
   else if (cpu_bound)
     conclude (load, LAG_MAYBE_NO, LAG_PROOF_CPU);

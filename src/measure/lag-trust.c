@@ -368,13 +368,13 @@ static void
 check_saturation (LagAnalysis *self)
 {
   gboolean room = FALSE;
-  gboolean unconfirmed = FALSE;
+  gboolean unconfirmed[LAG_N_DIRECTIONS] = { FALSE };
 
   for (LagDirection direction = 0; direction < LAG_N_DIRECTIONS; direction++)
     {
       const LagLoad *load = &self->result->loads[direction];
 
-      unconfirmed |= load->measured && load->line_full == LAG_MAYBE_UNKNOWN;
+      unconfirmed[direction] = load->measured && load->line_full == LAG_MAYBE_UNKNOWN;
       if (load->line_full == LAG_MAYBE_NO && load->proof != LAG_PROOF_CPU)
         {
           LagWarning *warning = warn (self, "not_saturated");
@@ -391,10 +391,13 @@ check_saturation (LagAnalysis *self)
     lag_paragraph_add (&warn (self, "not_saturated")->message,
                        _ ("A full line may add more delay. Try a faster or nearer server, or "
                           "correct the line’s speed if it has changed."));
-  if (unconfirmed)
-    lag_paragraph_add (&warn (self, "line_unconfirmed")->message,
-                       _ ("Nothing shows whether the test filled your line, so the result holds "
-                          "only for the path that it loaded. Enter your line’s speed to be sure."));
+  if (unconfirmed[LAG_DOWN] || unconfirmed[LAG_UP])
+    lag_paragraph_add (
+        &warn (self, "line_unconfirmed")->message, "%s %s",
+        !unconfirmed[LAG_UP]     ? _ ("Nothing shows whether the download filled your line.")
+        : !unconfirmed[LAG_DOWN] ? _ ("Nothing shows whether the upload filled your line.")
+                                 : _ ("Nothing shows whether the test filled your line."),
+        _ ("The result holds for the path that was loaded. Enter your line’s speed to be sure."));
 }
 
 /* BBR paces itself to keep queues short, and so hides a deep buffer that other senders would fill.

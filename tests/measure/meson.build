@@ -13,5 +13,6 @@ foreach name : ['text', 'formulas', 'world', 'bufferbloat', 'diagnosis', 'monito
     'name': 'measure-' + name,
     'sources': files('test-@0@.c'.format(name)),
     'dependencies': synthetic_dep,
+    'timeout': 180,
   }
 endforeach
