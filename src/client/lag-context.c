@@ -17,6 +17,21 @@ struct _LagContext
   _Atomic gboolean exhausted;
 };
 
+#define AWAIT_US G_USEC_PER_SEC
+
+static GMutex living_lock;
+static GCond living_changed;
+static int n_living; /* Contexts whose ping thread has not ended. */
+
+static void
+count_living (int change)
+{
+  g_mutex_lock (&living_lock);
+  n_living += change;
+  g_cond_broadcast (&living_changed);
+  g_mutex_unlock (&living_lock);
+}
+
 static gint64
 boot_time_ns (void)
 {
@@ -29,12 +44,14 @@ boot_time_ns (void)
 static gpointer
 ping_thread (gpointer data)
 {
-  g_autoptr (GMainLoop) loop = data;
+  GMainLoop *loop = data;
   GMainContext *main_context = g_main_loop_get_context (loop);
 
   g_main_context_push_thread_default (main_context);
   g_main_loop_run (loop);
   g_main_context_pop_thread_default (main_context);
+  g_main_loop_unref (loop);
+  count_living (-1);
   return NULL;
 }
 
@@ -69,6 +86,7 @@ lag_context_new (const LagOptions *options)
   self->options = lag_options_copy (options);
   self->origin_ns = boot_time_ns ();
   self->ping_loop = g_main_loop_new (main_context, FALSE);
+  count_living (1);
   g_thread_unref (g_thread_new ("lag-ping", ping_thread, g_main_loop_ref (self->ping_loop)));
   return self;
 }
@@ -83,6 +101,17 @@ void
 lag_context_unref (LagContext *self)
 {
   g_atomic_rc_box_release_full (self, context_clear);
+}
+
+void
+lag_context_await_all (void)
+{
+  gint64 deadline_us = g_get_monotonic_time () + AWAIT_US;
+
+  g_mutex_lock (&living_lock);
+  while (n_living > 0 && g_cond_wait_until (&living_changed, &living_lock, deadline_us))
+    continue;
+  g_mutex_unlock (&living_lock);
 }
 
 const LagOptions *

@@ -15,6 +15,10 @@ LagContext *lag_context_new (const LagOptions *options);
 LagContext *lag_context_ref (LagContext *self);
 void lag_context_unref (LagContext *self);
 
+/* For the end of main(), once every run is freed: waits, for a second at most, until all threads
+ * have let go of their contexts and the ping threads have ended. */
+void lag_context_await_all (void);
+
 const LagOptions *lag_context_get_options (LagContext *self);
 
 /* The run's clock, on which every time of the recording lies. It goes on during a suspend. */

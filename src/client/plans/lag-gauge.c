@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include "measure/lag-score.h"
+#include "measure/lag-series.h"
 #include "measure/lag-stats.h"
 
 #define TOLERANCE 0.05
@@ -28,9 +29,9 @@
 double
 lag_gauge_rtt_ms (const LagTrace *trace, double start_ms, double end_ms, double percent)
 {
-  g_autoptr (GArray) rtts = lag_stats_rtts (trace, start_ms, end_ms);
+  g_autoptr (GArray) probes = lag_series_probes (trace, start_ms, end_ms);
 
-  return lag_stats_percentile (rtts, percent);
+  return lag_series_percentile (probes, percent);
 }
 
 static double
@@ -43,7 +44,7 @@ gboolean
 lag_gauge_rtt_converged (const LagTrace *trace, double start_ms, double end_ms, double percent)
 {
   g_autoptr (GArray) rtts = lag_stats_rtts (trace, start_ms, end_ms);
-  double whole_ms = lag_stats_percentile (rtts, percent);
+  double whole_ms = lag_gauge_rtt_ms (trace, start_ms, end_ms, percent);
   double early_ms = lag_gauge_rtt_ms (trace, start_ms, two_thirds (start_ms, end_ms), percent);
 
   return rtts->len >= MIN_PINGS &&
@@ -87,29 +88,17 @@ mean_mbps (const LagTransfer *transfer, guint first_bucket, guint end_bucket)
   return sum / (end_bucket - first_bucket);
 }
 
-/* The capacity tiers: what each speed needs even when there is hardly a buffer to fill. */
-static guint
-streams_for_rate (double mbps)
-{
-  static const struct
-  {
-    double below_mbps;
-    guint streams;
-  } tiers[] = { { 2, 2 }, { 8, 3 }, { 50, 4 }, { 250, 6 }, { 1000, 8 }, { 2500, 12 } };
-
-  for (gsize i = 0; i < G_N_ELEMENTS (tiers); i++)
-    if (mbps < tiers[i].below_mbps)
-      return tiers[i].streams;
-  return LAG_MAX_STREAMS;
-}
+/* What each capacity tier needs, even when there is hardly a buffer to fill. */
+static const guint tier_streams[LAG_N_TIERS + 1] = { 2, 2, 3, 4, 6, 8, 12, LAG_MAX_STREAMS };
 
 static guint
 choose_streams (const LagCalibrator *self, double mbps, double rtt_ms, guint n_buckets)
 {
   guint streams = self->spec.streams;
   double in_flight = mbps * 1000 * fmax (rtt_ms, self->idle_ms) / PACKET_BITS;
-  guint wanted = (guint) fmin (fmax (streams_for_rate (mbps), ceil (in_flight / PACKETS_A_STREAM)),
-                               LAG_MAX_STREAMS);
+  guint wanted =
+      (guint) fmin (fmax (tier_streams[lag_score_tier (mbps)], ceil (in_flight / PACKETS_A_STREAM)),
+                    LAG_MAX_STREAMS);
   gboolean queued = rtt_ms > self->idle_ms + fmax (LAG_NOISE_MS, self->idle_ms / 10);
   gboolean just_grew = self->changed_bucket == self->seen_buckets;
 

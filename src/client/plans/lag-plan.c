@@ -246,8 +246,8 @@ lag_plan_handle (LagPlan *self, LagEndpoint *endpoint, const LagEvent *event, do
     lag_plan_handle_session (self, peer, event, received_ms);
 }
 
-/* A report covers only finished uploads, and only the first 16,384 pings of a session, which a
- * monitor has rolled up after a while. Returns whether any is still to come. */
+/* Returns whether any report is still to come. A report covers only finished uploads, so this
+ * waits for the flows. */
 static gboolean
 collect_reports (LagPlan *self)
 {
@@ -257,8 +257,7 @@ collect_reports (LagPlan *self)
     {
       LagPlanPeer *peer = lag_plan_get_peer (self, i);
 
-      if (!self->reports_asked && lag_plan_peer_can (peer, LAG_CAN_SIGN) &&
-          peer->record->trace.rollups->len == 0)
+      if (!self->reports_asked && lag_plan_peer_can (peer, LAG_CAN_SIGN))
         {
           peer->report_due = TRUE;
           lag_endpoint_request_report (peer->endpoint);

@@ -17,6 +17,7 @@
 #define STREAMS 4
 
 #define MAX_DRAIN_MS 12000.0
+#define MAX_START_MS 10000.0
 #define MAX_LOAD_MS 30000.0
 #define LOAD_AND_DRAIN_MS (2 * WINDOW_MS + DRAIN_MS + 500)
 
@@ -109,6 +110,19 @@ fail_load (World *self, const GError *cause)
 }
 
 static void
+time_out (World *self, LagErrorCode code, const char *what)
+{
+  g_autoptr (GError) error =
+      g_error_new (LAG_ERROR, (int) code, "%s %s", self->peer->record->host, what);
+  LagPlanPeer *peer = self->peer;
+
+  /* Only the end of its session stops a stock load. */
+  fail_load (self, error);
+  if (peer->state == LAG_PEER_OPEN)
+    lag_plan_close (&self->plan, peer, error);
+}
+
+static void
 take_refusal (World *self)
 {
   LagPlanPeer *peer = self->peer;
@@ -183,12 +197,9 @@ step_load (World *self)
   else if (find_failure (self) != NULL)
     fail_load (self, find_failure (self));
   else if (plan->now_ms > self->asked_ms + MAX_LOAD_MS)
-    {
-      g_autoptr (GError) error = g_error_new (
-          LAG_ERROR, LAG_ERROR_TIMEOUT, "%s did not finish its load in time", peer->record->host);
-
-      fail_load (self, error);
-    }
+    time_out (self, LAG_ERROR_TIMEOUT, "did not finish its load in time");
+  else if (!has_begun (self) && plan->now_ms > self->asked_ms + MAX_START_MS)
+    time_out (self, LAG_ERROR_NO_LOAD, "answered pings, but its load did not begin");
   else if (peer->lease == LAG_LEASE_HELD)
     step_transfers (self);
 }

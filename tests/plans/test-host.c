@@ -1,0 +1,191 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include <math.h>
+#include "lag-script.h"
+#include "client/host/lag-host.h"
+#include "client/host/lag-knocker.h"
+#include "client/host/lag-route.h"
+#include "client/lag-memory.h"
+
+static LagContext *
+new_context (gboolean simulated)
+{
+  g_autoptr (LagOptions) options = lag_options_new (LAG_TEST_BUFFERBLOAT);
+
+  options->simulated = simulated;
+  return lag_context_new (options);
+}
+
+/* A TCP port on loopback that refuses connections until it is made to listen. */
+static GSocket *
+bind_port (GSocketAddress **address)
+{
+  g_autoptr (GSocketAddress) any_port = g_inet_socket_address_new_from_string ("127.0.0.1", 0);
+  GSocket *socket = g_socket_new (G_SOCKET_FAMILY_IPV4, G_SOCKET_TYPE_STREAM, 0, NULL);
+
+  g_assert_true (g_socket_bind (socket, any_port, FALSE, NULL));
+  *address = g_socket_get_local_address (socket, NULL);
+  return socket;
+}
+
+static void
+test_knock (void)
+{
+  g_autoptr (LagContext) context = new_context (FALSE);
+  g_autoptr (LagKnocker) knocker = lag_knocker_new (context);
+  g_autoptr (GSocketAddress) address = NULL;
+  g_autoptr (GSocket) socket = bind_port (&address);
+
+  for (gboolean listening = FALSE; listening <= TRUE; listening++)
+    {
+      LagKnock knock;
+
+      g_assert_true (!listening || g_socket_listen (socket, NULL));
+      g_assert_true (lag_knocker_send (knocker, LAG_KNOCK_TCP, address, socket));
+      while (!lag_knocker_pop (knocker, &knock))
+        g_usleep (1000);
+      g_assert_true (knock.tag == socket);
+      g_assert_cmpfloat (knock.rtt_ms, >=, 0);
+      g_assert_cmpint (knock.refused, ==, !listening);
+    }
+}
+
+static void
+test_loopback (gconstpointer simulated)
+{
+  g_autoptr (LagContext) context = new_context (simulated != NULL);
+  g_autoptr (LagRecording) recording = lag_recording_new (LAG_TEST_BUFFERBLOAT);
+  g_autoptr (LagHost) host = lag_host_new (context, recording, "secret");
+  g_autoptr (GSocketAddress) address = g_inet_socket_address_new_from_string ("127.0.0.1", 1);
+  LagMark mark;
+
+  for (guint now_ms = 0; now_ms <= 2000; now_ms += 100)
+    g_assert_false (lag_host_tick (host, now_ms, address, &mark));
+
+  g_assert_cmpint (lag_host_is_lan (host, address), ==, simulated == NULL);
+  g_assert_cmpstr (recording->interface, ==, simulated != NULL ? NULL : "lo");
+  g_assert_cmpint (recording->medium, ==,
+                   simulated != NULL ? LAG_MEDIUM_UNKNOWN : LAG_MEDIUM_LOOPBACK);
+  g_assert_cmpuint (recording->gateway.pings->len, ==, 0);
+  g_assert_cmpuint (recording->host_samples->len, ==, 4);
+  g_assert_true (
+      isnan (g_array_index (recording->host_samples, LagHostSample, 3).interface_mbps[LAG_DOWN]));
+
+  g_assert_true (lag_host_tick (host, 62000, address, &mark));
+  g_assert_cmpint (mark.kind, ==, LAG_MARK_SUSPEND);
+  g_assert_cmpfloat (mark.start_ms, ==, 2000);
+  g_assert_cmpfloat (mark.end_ms, ==, 62000);
+}
+
+static void
+test_lan (void)
+{
+  static const struct
+  {
+    const char *address;
+    LagMedium medium;
+    gboolean routed, lan;
+  } cases[] = {
+    { "192.168.1.5", LAG_MEDIUM_WIRELESS, FALSE, TRUE },
+    { "10.1.2.3", LAG_MEDIUM_WIRED, TRUE, TRUE },
+    { "10.1.2.3", LAG_MEDIUM_TUNNEL, FALSE, FALSE },
+    { "100.64.0.9", LAG_MEDIUM_WIRED, TRUE, FALSE },
+    { "203.0.113.1", LAG_MEDIUM_WIRED, TRUE, FALSE },
+    { "fe80::1", LAG_MEDIUM_WIRED, FALSE, TRUE },
+    { "fd00::1", LAG_MEDIUM_WIRED, TRUE, TRUE },
+    { "2001:db8::1", LAG_MEDIUM_WIRED, FALSE, TRUE },
+    { "2001:db8::1", LAG_MEDIUM_WIRED, TRUE, FALSE },
+    { "2001:db8::1", LAG_MEDIUM_UNKNOWN, FALSE, FALSE },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (GInetAddress) address = g_inet_address_new_from_string (cases[i].address);
+      LagRoute route = { .gateway.size = cases[i].routed ? 4 : 0 };
+
+      g_assert_cmpint (lag_route_is_lan (&route, cases[i].medium, address), ==, cases[i].lan);
+    }
+}
+
+static void
+test_connection_id (void)
+{
+  LagRoute route = { G_MAXINT, { { 192, 0, 2, 1 }, 4 } };
+  LagRoute other_route = { G_MAXINT, { { 192, 0, 2, 2 }, 4 } };
+  LagInterface interface = { "wlan0" };
+  g_autofree char *secret = lag_memory_dup_secret ();
+  g_autofree char *same_secret = lag_memory_dup_secret ();
+  g_autofree char *id = lag_route_dup_id (&route, &interface, secret);
+  g_autofree char *next_run = lag_route_dup_id (&route, &interface, same_secret);
+  g_autofree char *other_router = lag_route_dup_id (&other_route, &interface, secret);
+  g_autofree char *other_computer = lag_route_dup_id (&route, &interface, "another secret");
+
+  g_assert_cmpstr (id, ==, next_run);
+  g_assert_cmpstr (id, !=, other_router);
+  g_assert_cmpstr (id, !=, other_computer);
+}
+
+static void
+test_temporary_address (void)
+{
+  LagRoute route = { 2, { { 0xfe, 0x80, [15] = 1 }, 16 }, { { 0x20, 0x01, [15] = 7 }, 16 } };
+  LagRoute later = route;
+
+  later.source.bytes[15] = 8;
+  g_assert_true (lag_route_equal (&route, &later));
+  later.source.bytes[3] = 9;
+  g_assert_false (lag_route_equal (&route, &later));
+}
+
+static void
+test_proxy (void)
+{
+  static const char *const settings[] = {
+    "http://proxy.example:3128/",
+    "proxy.example:3128",
+    "socks5://me:p@ss/word@proxy.example:3128",
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (settings); i++)
+    {
+      g_autofree char *proxy = NULL;
+
+      g_setenv ("https_proxy", settings[i], TRUE);
+      proxy = lag_host_dup_proxy ();
+      g_assert_cmpstr (proxy, ==, "proxy.example:3128");
+    }
+}
+
+static void
+test_data_limit (void)
+{
+  g_autoptr (LagOptions) options = lag_options_new (LAG_TEST_WORLD);
+  g_autoptr (LagContext) context = NULL;
+
+  options->max_data_bytes = 1000;
+  context = lag_context_new (options);
+  g_assert_cmpuint (lag_context_spend (context, 600), ==, 600);
+  lag_context_refund (context, 100);
+  g_assert_false (lag_context_is_exhausted (context));
+  g_assert_cmpuint (lag_context_spend (context, 600), ==, 500);
+  g_assert_cmpuint (lag_context_get_spent_bytes (context), ==, 1000);
+  g_assert_true (lag_context_is_exhausted (context));
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  g_test_add_func ("/host/proxy-is-named-without-password", test_proxy);
+  g_test_add_func ("/host/knock-times-open-and-closed-ports", test_knock);
+  g_test_add_data_func ("/host/loopback-has-no-gateway", NULL, test_loopback);
+  g_test_add_data_func ("/host/simulated-run-has-no-route", "simulated", test_loopback);
+  g_test_add_func ("/host/lan-or-not", test_lan);
+  g_test_add_func ("/host/connection-id", test_connection_id);
+  g_test_add_func ("/host/temporary-address-is-same-route", test_temporary_address);
+  g_test_add_func ("/host/data-limit-is-hard", test_data_limit);
+  return lag_script_run_tests ();
+}
