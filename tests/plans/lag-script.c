@@ -6,6 +6,7 @@
 #include "lag-script.h"
 
 #include <math.h>
+#include <stdio.h>
 #include "wire/lag-signed-report.h"
 
 #define STEP_MS 50.0
