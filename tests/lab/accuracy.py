@@ -52,6 +52,8 @@ def judge_bufferbloat(kept: Kept) -> Iterator[Check]:
         yield throughput(
             f"{direction} Mbit/s", phase["mbps"], kept.truth.goodput_mbps(direction, window)
         )
+        carried_mbps = kept.truth.carried_mbps(direction, window)
+        yield Check(f"{direction} Mbit/s carried, in any order", "", f"{carried_mbps:.4g}", None)
         yield loss(
             f"{direction} loss %", phase["loss_percent"], kept.truth.round_trip_loss_percent(window)
         )
@@ -209,7 +211,7 @@ def rows_for(
     name: str,
     base: Link,
     bufferbloat: tuple[Judge, ...] = (),
-    world: tuple[Judge, ...] | None = None,
+    world: tuple[Judge, ...] = (),
     household: Judge | None = None,
     unprivileged: bool = False,
     alone: bool = False,
@@ -225,23 +227,23 @@ def rows_for(
 
     yield row("bufferbloat", base, (judge_bufferbloat, *bufferbloat), 75)
     yield row("iperf3", base, (judge_peers,), 45)
-    if world is not None:
-        yield row("world", with_three_servers(base), (judge_world, *world), 55)
+    if world:
+        yield row("world", with_three_servers(base), world, 55)
     if household is not None:
         yield row("household", base, (household, judge_household), 35)
 
 
 ROWS = (
     *rows_for(
-        "clean", link(Fifo(100, 5), Fifo(20, 5), 10), (graded("A+", "A"),), world=(),
+        "clean", link(Fifo(100, 5), Fifo(20, 5), 10), (graded("A+", "A"),), world=(judge_world,),
         household=roles_ok(gamer=True, call=True, stream=True, download=True),
     ),
     *rows_for(
-        "bloated", link(Fifo(100, 300), Fifo(20, 300), 10), (graded("D"),), world=(),
+        "bloated", link(Fifo(100, 300), Fifo(20, 300), 10), (graded("D"),), world=(judge_world,),
         household=roles_ok(gamer=False, call=False), unprivileged=True,
     ),
-    *rows_for("uplink", link(Fifo(100, 5), Fifo(20, 300), 10), (judge_upload_only,), world=()),
-    *rows_for("distant", link(Fifo(100, 100), Fifo(20, 100), 150, ipv6=True), world=()),
+    *rows_for("uplink", link(Fifo(100, 5), Fifo(20, 300), 10), (judge_upload_only,), world=(judge_world,)),
+    *rows_for("distant", link(Fifo(100, 100), Fifo(20, 100), 150, ipv6=True), world=(judge_world,)),
     *rows_for(
         "deep", link(Fifo(10, 1000), Fifo(1, 1000), 30), (graded("F"), judge_idle_is_clean),
         world=(judge_world_idle_is_clean,),

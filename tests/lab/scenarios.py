@@ -14,11 +14,11 @@ from dataclasses import replace
 from accuracy import graded, link, with_three_servers
 from bench import Bench
 from checks import Check, Judge, Kept, Row, near, one_of, throughput, warns, within
-from rig import Fifo, Host, Link, Route
+from rig import Fifo, Host, LabError, Link, Route
 from truth import DIRECTIONS
 
 CUT_S = 35
-SHAPER_OVERHEAD_BYTES = 44  # What the advice gives for an Ethernet line.
+SHAPER_OVERHEAD_BYTES = 44  # What the advice gives for a fibre line.
 
 ROOMY = with_three_servers(link(Fifo(50, 5), Fifo(20, 5), 10))
 BLOATED = with_three_servers(link(Fifo(20, 300), Fifo(5, 300), 10))
@@ -66,11 +66,13 @@ def judge_no_verdict(kept: Kept) -> Iterator[Check]:
 
 def run_advice(bench: Bench) -> None:
     """Measures, sets a shaper with a short queue to the advised rates, and measures again."""
-    advised = bench.measure("result", "bufferbloat", "--link=ethernet").get("diagnosis.fix.shaper_mbps")
+    advised = bench.measure("result", "bufferbloat", "--link=fibre").get("diagnosis.fix.shaper_mbps")
+    if advised is None:
+        raise LabError("no shaper was advised")
     down, up = advised["download"], advised["upload"]
     bench.router.shape("lan", Fifo(down, 5), SHAPER_OVERHEAD_BYTES)
     bench.router.shape("line", Fifo(up, 5), SHAPER_OVERHEAD_BYTES)
-    bench.measure("shaped", "bufferbloat", "--link=ethernet", f"--shaper={down}/{up}")
+    bench.measure("shaped", "bufferbloat", "--link=fibre", f"--shaper={down}/{up}")
 
 
 def judge_advice(kept: Kept) -> Iterator[Check]:
@@ -160,7 +162,10 @@ def run_beside_download(own: bool) -> Callable[[Bench], object]:
         host = bench.client if own else Host(bench)
         if not own:
             bench.join_home(host, 3)
-        bench.start_iperf(host, "--reverse", "--bitrate=10M", "--time=0", stdout=subprocess.DEVNULL)
+        bench.start_iperf(
+            host, "--reverse", "--congestion=cubic", "--bitrate=10M", "--time=0",
+            stdout=subprocess.DEVNULL,
+        )
         return bench.measure("result", "bufferbloat", DOWN_ONLY)
 
     return perform
@@ -198,6 +203,8 @@ def judge_failover(kept: Kept) -> Iterator[Check]:
     run = kept.run()
     named = [*run.warnings, run.get("error.code")]
     yield one_of("names the change of route", "route_changed" in named, [True])
+    if run.get("grade") is not None:
+        yield within("down Mbit/s, all on the new uplink", run.get("download.mbps"), 4.4, 5)
 
 
 IPERF = ("iperf3",)
