@@ -38,3 +38,4 @@ if build_app
   endforeach
 endif
 subdir('cli')
+subdir('server')

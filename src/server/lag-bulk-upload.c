@@ -10,6 +10,9 @@
 
 #define SAMPLED_ONE_IN 16
 
+/* Pongs draw on no budget, so they must not become a download. */
+#define PONG_GAP_US (100 * LAG_US_PER_MS)
+
 typedef struct
 {
   LagBulkStream stream;
@@ -20,6 +23,7 @@ typedef struct
   gboolean finished; /* A stock stream's short, last message has come. */
   gboolean counting;
   gboolean sent_close;
+  gint64 next_pong_us;
 } Upload;
 
 static gboolean
@@ -129,8 +133,9 @@ take_input (Upload *self, guint8 *data, gsize size, gint64 now_us)
       if (piece.opcode == LAG_OPCODE_CLOSE)
         return LAG_CLOSE_NORMAL;
 
-      if (piece.opcode == LAG_OPCODE_PING && !self->sent_close)
+      if (piece.opcode == LAG_OPCODE_PING && !self->sent_close && now_us >= self->next_pong_us)
         {
+          self->next_pong_us = now_us + PONG_GAP_US;
           lag_peer_write_frame (self->stream.peer, LAG_OPCODE_PONG, piece.data, piece.size);
           lag_peer_flush (self->stream.peer);
         }

@@ -33,7 +33,9 @@ fail_with_openssl (GError **error, const char *what, const char *path)
       ERR_SYSTEM_ERROR (code) ? g_strerror (ERR_GET_REASON (code)) : ERR_reason_error_string (code);
 
   g_set_error (error, LAG_ERROR, LAG_ERROR_CERTIFICATE, "Cannot use %s %s: %s", what, path,
-               reason != NULL ? reason : "it is not in PEM format");
+               reason != NULL && ERR_GET_LIB (code) != ERR_LIB_PEM
+                   ? reason
+                   : "it is not in PEM format, or is encrypted");
   ERR_clear_error ();
 
   return FALSE;

@@ -196,13 +196,24 @@ serve_guest (Call *call)
   return NULL;
 }
 
+static gboolean
+client_uses_tls (const LagInbound *request)
+{
+  if (request->peer->proxied)
+    return g_strcmp0 (lag_inbound_get_header (request, "X-Forwarded-Proto"), "http") != 0;
+
+  return !request->peer->server->config->plain_http;
+}
+
+/* A host without a scheme takes the coordinator's, and a stock client takes it for TLS. */
 static void
 put_member (Call *call, const LagRosterEntry *entry)
 {
   const LagAddress *address = entry->member->address;
-  g_autofree char *host = address->tls && address->path[0] == '\0' && !address->has_scheme
-                              ? lag_address_dup_authority (address)
-                              : lag_address_dup_url (address, "");
+  g_autofree char *host =
+      address->tls && address->path[0] == '\0' && client_uses_tls (call->request)
+          ? lag_address_dup_authority (address)
+          : lag_address_dup_url (address, "");
 
   lag_json_put_string (call->json, "extender_id", entry->id);
   lag_json_put_string (call->json, "host", host);
@@ -361,23 +372,14 @@ static LagAddress *
 dup_requested_address (const LagInbound *request)
 {
   const char *host = lag_inbound_get_header (request, "Host");
-  gboolean tls = request->peer->proxied || !request->peer->server->config->plain_http;
   g_autofree char *url = NULL;
-  LagAddress *address;
 
   if (host == NULL || strpbrk (host, "/?#@") != NULL)
     return NULL;
 
-  url = g_strconcat (tls ? "https://" : "http://", host, NULL);
-  address = lag_address_parse (url, NULL);
-  if (address != NULL)
-    {
-      /* It is handed out without a scheme, and so takes the one that the client used. */
-      address->tls = TRUE;
-      address->has_scheme = FALSE;
-    }
+  url = g_strconcat (client_uses_tls (request) ? "https://" : "http://", host, NULL);
 
-  return address;
+  return lag_address_parse (url, NULL);
 }
 
 /* A server without a fleet is a fleet of one. */
@@ -386,8 +388,8 @@ create_own_roster (LagServer *server, const LagInbound *request)
 {
   const char *public_host = server->config->public_host;
   g_autoptr (GPtrArray) members = g_ptr_array_new_with_free_func ((GDestroyNotify) lag_member_free);
-  g_autoptr (LagAddress) address =
-      public_host != NULL ? lag_address_parse (public_host, NULL) : dup_requested_address (request);
+  g_autoptr (LagAddress) address = public_host != NULL ? lag_server_dup_own_address (server, NULL)
+                                                       : dup_requested_address (request);
   g_autoptr (GInetAddress) local = NULL;
   LagRosterEntry *entry;
   LagRoster *roster;
@@ -395,7 +397,7 @@ create_own_roster (LagServer *server, const LagInbound *request)
   if (address == NULL)
     return NULL;
 
-  if (server->credentials != NULL && address->pin[0] == '\0')
+  if (public_host == NULL && server->credentials != NULL && !request->peer->proxied)
     g_strlcpy (address->pin, server->credentials->pin, sizeof address->pin);
   g_ptr_array_add (members, lag_member_new (address, server->key, &server->config->place));
   roster = lag_roster_new (members, NULL);

@@ -73,4 +73,7 @@ struct _LagServer
 void lag_server_log (const LagServer *self, int priority, const char *format, ...)
     G_GNUC_PRINTF (3, 4);
 
+/* @public_host, or else the configured one, or else a guess, with the server's scheme and pin. */
+LagAddress *lag_server_dup_own_address (LagServer *self, const char *public_host);
+
 G_END_DECLS

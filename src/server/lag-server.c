@@ -406,16 +406,18 @@ lag_server_dup_pin (LagServer *self)
   return g_strdup (self->credentials->pin);
 }
 
-static LagAddress *
-dup_own_address (LagServer *self, const char *public_host)
+LagAddress *
+lag_server_dup_own_address (LagServer *self, const char *public_host)
 {
   const LagServerConfig *config = self->config;
-  g_autofree char *guess = lag_server_socket_guess_host (config->listen, self->port);
+  g_autofree char *guess = NULL;
   g_autofree char *pin = lag_server_dup_pin (self);
   LagAddress *address;
 
   if (public_host == NULL)
     public_host = config->public_host;
+  if (public_host == NULL)
+    guess = lag_server_socket_guess_host (config->listen, self->port);
   address = lag_address_parse (public_host != NULL ? public_host : guess, NULL);
   g_return_val_if_fail (address != NULL, NULL);
 
@@ -435,7 +437,7 @@ dup_own_address (LagServer *self, const char *public_host)
 char *
 lag_server_dup_address (LagServer *self, const char *public_host)
 {
-  g_autoptr (LagAddress) address = dup_own_address (self, public_host);
+  g_autoptr (LagAddress) address = lag_server_dup_own_address (self, public_host);
 
   return lag_address_to_string (address);
 }
@@ -443,7 +445,7 @@ lag_server_dup_address (LagServer *self, const char *public_host)
 char *
 lag_server_dup_description (LagServer *self, const char *public_host)
 {
-  g_autoptr (LagAddress) address = dup_own_address (self, public_host);
+  g_autoptr (LagAddress) address = lag_server_dup_own_address (self, public_host);
   g_autoptr (LagMember) member = lag_member_new (address, self->key, &self->config->place);
 
   return lag_member_to_json (member);
@@ -452,9 +454,21 @@ lag_server_dup_description (LagServer *self, const char *public_host)
 char *
 lag_server_describe (const LagServerConfig *config, GError **error)
 {
-  g_autoptr (LagServer) self = create_server (config, error);
+  g_autoptr (GInetSocketAddress) listen = lag_server_socket_parse (config->listen, error);
+  g_autoptr (LagServer) self = listen != NULL ? create_server (config, error) : NULL;
 
-  return self != NULL ? lag_server_dup_description (self, NULL) : NULL;
+  if (self == NULL)
+    return NULL;
+
+  if (config->public_host == NULL && g_inet_socket_address_get_port (listen) == 0)
+    {
+      g_set_error_literal (
+          error, LAG_ERROR, LAG_ERROR_USAGE,
+          "listen: port 0 has no address to describe; give a port, or public-host");
+      return NULL;
+    }
+
+  return lag_server_dup_description (self, NULL);
 }
 
 void

@@ -132,7 +132,8 @@ finish (LagStockLoad *self, const char *reason, gint64 now_us)
 
   g_strlcpy (result.word, reason, sizeof result.word);
   result.buckets = self->buckets;
-  result.verified = self->buckets != NULL && !self->upload->progress.mismatch;
+  result.verified =
+      self->upload != NULL && self->buckets != NULL && !self->upload->progress.mismatch;
   lag_server_session_send (self->session, &result);
 }
 

@@ -12,6 +12,9 @@
 #include "wire/lag-jws.h"
 
 #define CLOCK_SKEW_MS (5 * 60 * 1000)
+#define KEPT_AFTER_EXPIRY_MS                                                                       \
+  60000 /* A ticket is read on one thread, and spent later on another.                             \
+         */
 #define MAX_TICKET_LENGTH 1024
 #define MAX_TIME_MS (G_GINT64_CONSTANT (1) << 52)
 
@@ -142,10 +145,12 @@ lag_ticket_book_spend (LagTicketBook *self, const LagServerTicket *ticket, gint6
   LagServerTicket *copy = g_memdup2 (ticket, sizeof *ticket);
   LagServerTicket *oldest;
 
-  while ((oldest = g_queue_peek_head (&self->spent)) != NULL &&
-         (oldest->expires_ms <= now_ms || self->spent.length >= self->capacity))
+  while (
+      (oldest = g_queue_peek_head (&self->spent)) != NULL &&
+      (oldest->expires_ms + KEPT_AFTER_EXPIRY_MS <= now_ms || self->spent.length >= self->capacity))
     {
-      self->oldest_known_ms = MAX (self->oldest_known_ms, oldest->issued_ms + 1);
+      if (oldest->expires_ms + KEPT_AFTER_EXPIRY_MS > now_ms)
+        self->oldest_known_ms = MAX (self->oldest_known_ms, oldest->issued_ms + 1);
       g_hash_table_remove (self->ids, oldest->id);
       g_free (g_queue_pop_head (&self->spent));
     }

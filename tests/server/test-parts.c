@@ -1,0 +1,392 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "caller.h"
+#include "measure/lag-error.h"
+#include "server/lag-inbound.h"
+#include "server/lag-ping-clock.h"
+#include "server/lag-ticket-book.h"
+
+#define NOON_US (20000 * G_TIME_SPAN_DAY + 12 * G_TIME_SPAN_HOUR)
+#define N_TIMERS 300
+
+static LagSource
+source_of (const char *text)
+{
+  g_autoptr (GInetAddress) address = lag_source_parse_address (text);
+
+  return (LagSource){ lag_source_prefix_from_address (address) };
+}
+
+static void
+test_sources (void)
+{
+  g_assert_cmpuint (source_of ("192.0.2.1").prefix, ==, source_of ("192.0.2.254").prefix);
+  g_assert_cmpuint (source_of ("192.0.2.1").prefix, ==, source_of ("::ffff:192.0.2.9").prefix);
+  g_assert_cmpuint (source_of ("192.0.2.1").prefix, !=, source_of ("192.0.3.1").prefix);
+  g_assert_cmpuint (source_of ("2001:db8:1::1").prefix, ==, source_of ("2001:db8:1:ff::2").prefix);
+  g_assert_cmpuint (source_of ("2001:db8:1::1").prefix, !=, source_of ("2001:db8:2::1").prefix);
+  g_assert_cmpuint (source_of ("0.0.1.0").prefix, !=, source_of ("0:0:1::").prefix);
+}
+
+static void
+test_hourly_allowance (void)
+{
+  LagServerLimits limits = { .loads_per_source_hour = 30, .loads_per_source = 1 };
+  LagAdmission *admission = lag_admission_new (&limits);
+  LagSource source = source_of ("192.0.2.1");
+  LagSource exempt = { source.prefix, TRUE };
+
+  for (guint i = 0; i < 30; i++)
+    g_assert_cmpint (lag_admission_spend (admission, source, LAG_RESOURCE_LOAD, 1), ==, 0);
+  lag_admission_take (admission, source, LAG_RESOURCE_LOAD, 1);
+
+  /* A crowd of other sources must not make it forget this one. */
+  for (guint64 other = 1; other < 1000; other++)
+    g_assert_cmpint (lag_admission_spend (admission, (LagSource){ other }, LAG_RESOURCE_LOAD, 1),
+                     ==, 0);
+
+  g_assert_cmpint (lag_admission_get_room (admission, source, LAG_RESOURCE_LOAD).in_source, ==, 0);
+  g_assert_cmpint (lag_admission_spend (admission, source, LAG_RESOURCE_LOAD, 1), ==, 120000);
+  g_assert_cmpint (lag_admission_spend (admission, exempt, LAG_RESOURCE_LOAD, 1), ==, 0);
+  g_assert_cmpint (
+      lag_admission_spend (admission, source, LAG_RESOURCE_LOAD, 1 + 2 * G_TIME_SPAN_MINUTE), ==,
+      0);
+  lag_admission_free (admission);
+}
+
+static void
+test_budget (void)
+{
+  LagServerLimits limits = { .daily_bytes = 250, .daily_bytes_per_source = 100 };
+  g_autoptr (LagKey) key = lag_key_generate ();
+  g_autoptr (LagQuota) quota = lag_quota_new (&limits, key);
+  LagQuotaAccount first = { source_of ("192.0.2.1") };
+  LagQuotaAccount exempt = { { first.source.prefix, TRUE } };
+
+  g_assert_cmpuint (lag_quota_draw (quota, &first, 70, NOON_US), ==, 70);
+  g_assert_cmpint (lag_quota_get_wait_ms (quota, &first, NOON_US), ==, 0);
+  g_assert_cmpuint (lag_quota_draw (quota, &first, 70, NOON_US), ==, 30);
+  g_assert_cmpint (lag_quota_get_wait_ms (quota, &first, NOON_US), ==, 12 * 3600 * 1000);
+  g_assert_cmpuint (lag_quota_draw (quota, &exempt, 1000, NOON_US), ==, 150);
+  g_assert_cmpuint (lag_quota_draw (quota, &first, 70, NOON_US + G_TIME_SPAN_DAY), ==, 70);
+  g_assert_cmpuint (lag_quota_get_used (quota, NOON_US + G_TIME_SPAN_DAY), ==, 70);
+}
+
+static void
+test_saved_budget (void)
+{
+  LagServerLimits limits = { .daily_bytes_per_source = 100 };
+  g_autoptr (LagKey) key = lag_key_generate ();
+  g_autoptr (LagQuota) before = lag_quota_new (&limits, key);
+  g_autoptr (LagQuota) after = lag_quota_new (&limits, key);
+  g_autoptr (GError) error = NULL;
+  g_autofree char *saved = NULL;
+  LagQuotaAccount account = { source_of ("192.0.2.1") };
+  LagQuotaAccount again = { account.source };
+
+  lag_quota_draw (before, &account, 60, NOON_US);
+  saved = lag_quota_serialize (before);
+  g_assert_null (strstr (saved, "c00002"));
+  g_assert_true (lag_quota_restore (after, saved, NULL));
+  g_assert_cmpuint (lag_quota_draw (after, &again, 60, NOON_US), ==, 40);
+
+  lag_quota_draw (after, &again, 1, NOON_US + G_TIME_SPAN_DAY);
+  g_assert_cmpuint (again.hash, !=, account.hash);
+
+  g_assert_false (lag_quota_restore (after, "[day]\nnumber=x\n", &error));
+  g_assert_error (error, LAG_ERROR, LAG_ERROR_FORMAT);
+}
+
+static void
+test_full_ticket_book (void)
+{
+  g_autoptr (LagTicketBook) book = lag_ticket_book_new (1000, 2);
+  LagServerTicket early = { { 9 }, 999, 900000 };
+  LagServerTicket tickets[] = { { { 1 }, 1001, 900000 },
+                                { { 2 }, 1002, 900000 },
+                                { { 3 }, 1003, 900000 } };
+
+  g_assert_cmpint (lag_ticket_book_check (book, &early), ==, LAG_TICKET_TOO_OLD);
+  for (gsize i = 0; i < G_N_ELEMENTS (tickets); i++)
+    {
+      g_assert_cmpint (lag_ticket_book_check (book, &tickets[i]), ==, LAG_TICKET_FRESH);
+      lag_ticket_book_spend (book, &tickets[i], 2000);
+    }
+
+  g_assert_cmpint (lag_ticket_book_check (book, &tickets[0]), ==, LAG_TICKET_TOO_OLD);
+  g_assert_cmpint (lag_ticket_book_check (book, &tickets[1]), ==, LAG_TICKET_SPENT);
+}
+
+static void
+test_ping_clock (void)
+{
+  LagPingClock clock = { .loss_us = 5000, .mute_us = 30000 };
+  const guint8 *lost = lag_ping_clock_begin (&clock);
+  const guint8 *payload;
+
+  g_assert_cmpint (lag_ping_clock_get_due_us (&clock, 250), ==, 5000);
+  g_assert_false (lag_ping_clock_take_pong (&clock, lost, 15, 10));
+
+  payload = lag_ping_clock_begin (&clock);
+  clock.sent_us = 5000;
+  g_assert_true (lag_ping_clock_is_mute (&clock, 30000));
+  g_assert_false (lag_ping_clock_take_pong (&clock, lost, 16, 6000));
+  g_assert_false (lag_ping_clock_is_mute (&clock, 30000));
+
+  g_assert_true (lag_ping_clock_take_pong (&clock, payload, 16, 6100));
+  g_assert_false (lag_ping_clock_take_pong (&clock, payload, 16, 6200));
+  g_assert_cmpint (lag_ping_clock_get_due_us (&clock, 250), ==, 5250);
+}
+
+static guint
+feed_in_pieces (LagInbound *request, const char *text, GRand *random)
+{
+  guint status = SOUP_STATUS_CONTINUE;
+
+  for (gsize left = strlen (text), size; left > 0 && status == SOUP_STATUS_CONTINUE; left -= size)
+    {
+      size = g_rand_int_range (random, 1, 9);
+      size = MIN (size, left);
+      status = lag_inbound_feed (request, (const guint8 *) text, size);
+      text += size;
+    }
+
+  return status;
+}
+
+static void
+test_request_heads (void)
+{
+  g_autofree char *padding = g_strnfill (LAG_INBOUND_MAX_HEAD, 'a');
+  g_autofree char *huge = g_strconcat ("GET / HTTP/1.1\r\nX: ", padding, "\r\n\r\n", NULL);
+  g_autoptr (GRand) random = g_rand_new_with_seed (7);
+  const struct
+  {
+    const char *text;
+    guint status;
+  } cases[] = {
+    { "GET /a?b=1&c=%41 HTTP/1.1\r\nHost: x\r\n\r\n", 200 },
+    { "GET /a?%zz&& HTTP/1.0\r\n\r\n", 200 },
+    { "POST / HTTP/1.1\r\ncontent-length: 2\r\n\r\n{}", 200 },
+    { "POST / HTTP/1.1\r\nContent-Length: 3\r\n\r\n{}", 100 },
+    { "POST / HTTP/1.1\r\nContent-Length: 8193\r\n\r\n", 413 },
+    { "POST / HTTP/1.1\r\nContent-Length: -1\r\n\r\n", 400 },
+    { "POST / HTTP/1.1\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n", 400 },
+    { "POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n", 400 },
+    { "GET / HTTP/1.1\r\nX: \x01\r\n\r\n", 400 },
+    { "GET /\r\n\r\n", 400 },
+    { "\x16\x03\x01", 400 },
+    { huge, 431 },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (LagInbound) whole = lag_inbound_new (NULL);
+      g_autoptr (LagInbound) pieces = lag_inbound_new (NULL);
+      const char *text = cases[i].text;
+
+      g_assert_cmpuint (lag_inbound_feed (whole, (const guint8 *) text, strlen (text)), ==,
+                        cases[i].status);
+      g_assert_cmpuint (feed_in_pieces (pieces, text, random), ==, cases[i].status);
+    }
+}
+
+static void
+test_large_roster (void)
+{
+  g_autoptr (GPtrArray) members = g_ptr_array_new_with_free_func ((GDestroyNotify) lag_member_free);
+  g_autoptr (LagAddress) address = lag_address_parse ("member.example", NULL);
+  g_autoptr (LagRoster) roster = NULL;
+  g_autoptr (GPtrArray) sample = NULL;
+  guint abroad = 0;
+
+  for (guint i = 0; i < 200; i++)
+    {
+      g_autoptr (LagKey) key = lag_key_generate ();
+      LagPlace place = { 0 };
+
+      lag_place_set_names (&place, NULL, i < 195 ? "DE" : "NZ");
+      g_ptr_array_add (members, lag_member_new (address, key, &place));
+    }
+
+  roster = lag_roster_new (members, NULL);
+  sample = lag_roster_sample (roster, TRUE);
+  for (guint i = 0; i < sample->len; i++)
+    abroad += g_str_equal (((LagRosterEntry *) sample->pdata[i])->member->place.country, "NZ");
+
+  g_assert_cmpuint (sample->len, ==, 64);
+  g_assert_cmpuint (abroad, ==, 5);
+}
+
+static GAsyncQueue *fired;
+
+static void
+fired_cb (gpointer timer, gint64 now_us)
+{
+  g_async_queue_push (fired, timer);
+}
+
+static void
+test_timer_order (void)
+{
+
+  g_autoptr (GRand) random = g_rand_new_with_seed (11);
+  LagReactor *reactor = lag_reactor_new ("test", NULL);
+  static LagTimer timers[N_TIMERS];
+  gint64 due_us[N_TIMERS];
+  gint64 last_us = 0;
+  guint n_set = 0;
+
+  /* All lie in the past. Each is set, moved and unset several times. */
+  for (guint turn = 0; turn < 5 * N_TIMERS; turn++)
+    {
+      guint i = turn < N_TIMERS ? turn : (guint) g_rand_int_range (random, 0, N_TIMERS);
+
+      timers[i].fire = fired_cb;
+      timers[i].data = &timers[i];
+      due_us[i] =
+          g_rand_int_range (random, 0, 4) == 0 ? LAG_NEVER : g_rand_int_range (random, 1, 1000);
+      lag_reactor_set_timer (reactor, &timers[i], due_us[i]);
+    }
+  for (guint i = 0; i < N_TIMERS; i++)
+    n_set += due_us[i] != LAG_NEVER;
+
+  fired = g_async_queue_new ();
+  g_assert_true (lag_reactor_start (reactor, NULL));
+  for (; n_set > 0; n_set--)
+    {
+      const LagTimer *timer = g_async_queue_timeout_pop (fired, PATIENCE_US);
+
+      g_assert_nonnull (timer);
+      g_assert_cmpint (due_us[timer - timers], >=, last_us);
+      last_us = due_us[timer - timers];
+    }
+
+  lag_reactor_stop (reactor);
+  lag_reactor_free (reactor);
+  g_assert_cmpint (last_us, <, LAG_NEVER);
+  g_assert_cmpint (g_async_queue_length (fired), ==, 0);
+  g_async_queue_unref (fired);
+}
+
+static LagServerConfig *
+load_config (const char *text, GError **error)
+{
+  g_autoptr (Folder) folder = g_dir_make_tmp (NULL, NULL);
+  g_autofree char *path = write_file (folder, "server.conf", text);
+  g_autoptr (LagServerConfig) config = lag_server_config_new ();
+
+  if (!lag_server_config_load (config, path, error) || !lag_server_config_check (config, error))
+    return NULL;
+
+  return lag_server_config_copy (config);
+}
+
+static void
+test_untidy_config (void)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (LagServerConfig) config = load_config (
+      "\xef\xbb\xbf[Server]\r\n\r\n# A comment\r\n  City = \"Tromsø\"  \r\ncountry=no\r\n"
+      "location=69.65, 18.96\r\nDAILY_BUDGET=1.5 TB\r\nunlimited=10.0.0.0/8; ::1\r\n"
+      "unlimited=192.0.2.7\r\nudp=No\r\nfleet=members\r\nstall-timeout=2s",
+      &error);
+
+  g_assert_no_error (error);
+  g_assert_cmpstr (config->place.city, ==, "Tromsø");
+  g_assert_cmpstr (config->place.country, ==, "NO");
+  g_assert_cmpfloat_with_epsilon (config->place.longitude_deg, 18.96, 1e-9);
+  g_assert_cmpuint (config->limits.daily_bytes, ==, 1500000000000);
+  g_assert_cmpuint (g_strv_length (config->unlimited), ==, 3);
+  g_assert_false (config->udp);
+  g_assert_true (g_path_is_absolute (config->fleet));
+  g_assert_cmpuint (config->times.stall_ms, ==, 2000);
+}
+
+static void
+test_config_errors (void)
+{
+  static const char *const cases[][2] = {
+    { "\nmax-lods=2", "*line 2: \"max-lods\" is not a key*" },
+    { "max-loads=0", "*line 1: max-loads: *from 1 to*" },
+    { "max-loads=many", "*max-loads: \"many\"*" },
+    { "city=A\ncity=B", "*line 2: city: it is set twice" },
+    { "listen=example.org:80", "*listen: \"example.org:80\"*" },
+    { "listen=:65536", "*listen:*" },
+    { "country=Norway", "*country:*" },
+    { "location=91,0", "*location:*" },
+    { "trust=abc", "*trust:*" },
+    { "allow=10.0.0.1/8", "*allow:*" },
+    { "origin=example.org", "*origin:*" },
+    { "daily-budget=lots", "*daily-budget:*" },
+    { "udp=maybe", "*udp:*true or false" },
+    { "fleet=", "*fleet: it has no value" },
+    { "[client]", "*line 1:*" },
+    { "city=Troms\xf8", "*not UTF-8*" },
+    { "tls-cert=a.pem", "tls-cert and tls-key go together" },
+    { "coordinator=false", "*nobody could get in" },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (GError) error = NULL;
+
+      g_assert_null (load_config (cases[i][0], &error));
+      g_assert_error (error, LAG_ERROR, LAG_ERROR_USAGE);
+      if (!g_pattern_match_simple (cases[i][1], error->message))
+        g_assert_cmpstr (error->message, ==, cases[i][1]);
+    }
+}
+
+static char *
+read_source_file (const char *name)
+{
+  g_autofree char *path = g_test_build_filename (G_TEST_DIST, "..", name, NULL);
+  char *text = NULL;
+
+  g_assert_true (g_file_get_contents (path, &text, NULL, NULL));
+
+  return text;
+}
+
+static void
+test_documented_keys (void)
+{
+  g_autofree char *example = read_source_file ("data/server/server.conf");
+  g_autofree char *manual = read_source_file ("docs/server.md");
+  g_autoptr (LagServerConfig) config = load_config (example, NULL);
+  const LagServerKey *key;
+
+  g_assert_nonnull (config);
+  for (guint i = 0; (key = lag_server_config_get_key (i)) != NULL; i++)
+    {
+      g_autofree char *quoted = g_strdup_printf ("`%s`", key->name);
+
+      if (strstr (manual, quoted) == NULL)
+        g_test_fail_printf ("docs/server.md does not describe %s", quoted);
+    }
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+
+  g_test_add_func ("/limits/a-source-is-a-24-or-a-48", test_sources);
+  g_test_add_func ("/limits/hourly-allowance-refills", test_hourly_allowance);
+  g_test_add_func ("/budget/ends-and-returns-at-midnight", test_budget);
+  g_test_add_func ("/budget/is-saved-as-daily-hashes", test_saved_budget);
+  g_test_add_func ("/tickets/forgetting-allows-no-replay", test_full_ticket_book);
+  g_test_add_func ("/pings/late-pong-is-life-but-no-sample", test_ping_clock);
+  g_test_add_func ("/requests/parse-alike-in-any-pieces", test_request_heads);
+  g_test_add_func ("/roster/sample-covers-small-countries", test_large_roster);
+  g_test_add_func ("/reactor/timers-fire-in-order", test_timer_order);
+  g_test_add_func ("/config/untidy-file-reads-right", test_untidy_config);
+  g_test_add_func ("/config/errors-name-line-and-key", test_config_errors);
+  g_test_add_func ("/config/every-key-is-documented", test_documented_keys);
+
+  return g_test_run ();
+}
