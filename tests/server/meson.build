@@ -11,7 +11,7 @@ foreach name : ['parts', 'sessions', 'limits', 'coordinator', 'program']
   test_programs += {
     'name': 'server-' + name,
     'sources': files('test-@0@.c'.format(name)),
-    'dependencies': name == 'coordinator' ? [caller_dep, mmdb_writer_dep] : [caller_dep],
+    'dependencies': name == 'coordinator' ? [caller_dep, geo_fixtures_dep] : [caller_dep],
     'depends': name == 'program' ? [server_exe] : [],
     'timeout': 120,
   }
