@@ -12,6 +12,7 @@
 
 #include "cli/lag-cli.h"
 #include "cli/lag-terminal.h"
+#include "client/lag-context.h"
 #include "measure/lag-document.h"
 #include "measure/lag-json.h"
 #include "measure/lag-text.h"
@@ -187,6 +188,7 @@ main (int argc, char **argv)
         lag_print_document (dup_failure_document (&cli, error));
     }
 
+  lag_context_await_all ();
   g_strfreev (cli.args);
   if (fflush (stdout) != 0 || ferror (stdout))
     {
