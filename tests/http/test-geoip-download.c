@@ -4,7 +4,6 @@
 #include "config.h"
 
 #include <glib/gstdio.h>
-#include <libsoup/soup.h>
 #include <string.h>
 #include <utime.h>
 
@@ -15,7 +14,9 @@
 #include "scratch.h"
 
 /* "42:key" */
-#define AUTHORIZATION "Basic NDI6a2V5"
+#define AUTHORIZATION "Authorization: Basic NDI6a2V5\r\n"
+
+#define END_OF_HEAD "\r\nConnection: close\r\n\r\n"
 
 typedef enum
 {
@@ -40,7 +41,7 @@ append_tar_member (GString *tar, const char *name, GBytes *contents)
 }
 
 static void
-send_database (SoupServerMessage *message, gboolean asn, gboolean in_tar)
+append_database (GString *reply, gboolean asn, gboolean in_tar)
 {
   g_autoptr (GBytes) notice = g_bytes_new_static ("Licence", 7);
   g_autoptr (GBytes) database = mmdb_build (127, asn ? MMDB_ASN : MMDB_NESTED_OSLO, FALSE);
@@ -62,44 +63,47 @@ send_database (SoupServerMessage *message, gboolean asn, gboolean in_tar)
 
   g_converter_convert (G_CONVERTER (gzip), plain->str, plain->len, packed, sizeof packed,
                        G_CONVERTER_INPUT_AT_END, &read, &size, NULL);
-  soup_server_message_set_status (message, SOUP_STATUS_OK, NULL);
-  soup_server_message_set_response (message, "application/gzip", SOUP_MEMORY_COPY, packed,
-                                    fault == FAULT_CUT_SHORT ? size - 4 : size);
+  size -= fault == FAULT_CUT_SHORT ? 4 : 0;
+  g_string_append_printf (reply, "200 OK\r\nContent-Length: %zu" END_OF_HEAD, size);
+  g_string_append_len (reply, packed, size);
 }
 
 /* DB-IP has not yet published this month's files, and MaxMind redirects to its storage. */
-static void
-vendor_cb (SoupServer *server,
-           SoupServerMessage *message,
-           const char *path,
-           GHashTable *query,
+static gboolean
+vendor_cb (GSocketService *service,
+           GSocketConnection *connection,
+           GObject *source,
            gpointer user_data)
 {
-  const char *authorization = soup_message_headers_get_one (
-      soup_server_message_get_request_headers (message), "Authorization");
+  GIOStream *stream = G_IO_STREAM (connection);
   g_autoptr (GDateTime) now = g_date_time_new_now_utc ();
   g_autofree char *this_month = g_date_time_format (now, "%Y-%m.mmdb.gz");
-  gboolean asn = strstr (path, "asn") != NULL || strstr (path, "ASN") != NULL;
+  g_autoptr (GString) reply = g_string_new ("HTTP/1.1 ");
+  char head[1024] = "";
+  gboolean asn;
 
-  /* SoupServer 3.2 leaks each kept-alive connection that the client closes. */
-  soup_message_headers_append (soup_server_message_get_response_headers (message), "Connection",
-                               "close");
+  for (gsize size = 0; !g_str_has_suffix (head, "\r\n\r\n"); size++)
+    g_assert_cmpint (
+        g_input_stream_read (g_io_stream_get_input_stream (stream), head + size, 1, NULL, NULL), ==,
+        1);
+  asn = strstr (head, "asn") != NULL || strstr (head, "ASN") != NULL;
 
-  if (g_str_has_prefix (path, "/geoip/databases/GeoLite2-"))
+  if (!g_str_has_prefix (head, "GET /geoip/databases/GeoLite2-"))
     {
-      if (g_strcmp0 (authorization, AUTHORIZATION) == 0)
-        soup_server_message_set_redirect (message, SOUP_STATUS_FOUND,
-                                          asn ? "/store/asn" : "/store/city");
+      g_assert_null (strstr (head, "Authorization"));
+      if (strstr (head, this_month) != NULL)
+        g_string_append (reply, "404 Not Found" END_OF_HEAD);
       else
-        soup_server_message_set_status (message, SOUP_STATUS_UNAUTHORIZED, NULL);
-      return;
+        append_database (reply, asn, g_str_has_prefix (head, "GET /store/"));
     }
-
-  g_assert_null (authorization);
-  if (g_str_has_suffix (path, this_month))
-    soup_server_message_set_status (message, SOUP_STATUS_NOT_FOUND, NULL);
+  else if (strstr (head, AUTHORIZATION) != NULL)
+    g_string_append_printf (reply, "302 Found\r\nLocation: /store/%s" END_OF_HEAD,
+                            asn ? "asn" : "city");
   else
-    send_database (message, asn, g_str_has_prefix (path, "/store/"));
+    g_string_append (reply, "401 Unauthorized" END_OF_HEAD);
+
+  return g_output_stream_write_all (g_io_stream_get_output_stream (stream), reply->str, reply->len,
+                                    NULL, NULL, NULL);
 }
 
 typedef struct
@@ -190,18 +194,20 @@ test_key_is_kept_for_the_refresh (void)
 int
 main (int argc, char **argv)
 {
-  g_autoptr (SoupServer) server = NULL;
-  g_autoslist (GUri) uris = NULL;
+  g_autoptr (GSocketService) service = g_socket_service_new ();
+  g_autoptr (GSocketAddress) any_port = g_inet_socket_address_new_from_string ("127.0.0.1", 0);
+  g_autoptr (GSocketAddress) address = NULL;
   g_autofree char *url = NULL;
 
   g_setenv ("GIO_USE_PROXY_RESOLVER", "dummy", TRUE);
   scratch_init (&argc, &argv);
 
-  server = soup_server_new (NULL, NULL);
-  soup_server_add_handler (server, NULL, vendor_cb, NULL, NULL);
-  g_assert_true (soup_server_listen_local (server, 0, SOUP_SERVER_LISTEN_IPV4_ONLY, NULL));
-  uris = soup_server_get_uris (server);
-  url = g_strdup_printf ("http://127.0.0.1:%d", g_uri_get_port (uris->data));
+  g_signal_connect (service, "incoming", G_CALLBACK (vendor_cb), NULL);
+  g_assert_true (g_socket_listener_add_address (G_SOCKET_LISTENER (service), any_port,
+                                                G_SOCKET_TYPE_STREAM, G_SOCKET_PROTOCOL_TCP, NULL,
+                                                &address, NULL));
+  url = g_strdup_printf ("http://127.0.0.1:%u",
+                         g_inet_socket_address_get_port (G_INET_SOCKET_ADDRESS (address)));
   g_setenv ("LAGSIGHT_DBIP_URL", url, TRUE);
   g_setenv ("LAGSIGHT_MAXMIND_URL", url, TRUE);
 
