@@ -78,6 +78,7 @@ test_unsteady_runs_longest (void)
   g_autoptr (LagScript) script = new_single (LAG_TEST_BUFFERBLOAT, &server);
 
   script->ramp_ms_per_s = 50;
+  lag_script_run_until (script, 62000);
   script->drain_ms = 20000;
   lag_script_run (script);
   g_assert_cmpfloat (get_length_ms (script, LAG_PHASE_DOWN), ==, 16000);
@@ -93,7 +94,7 @@ test_calibration (void)
     double mbps, buffer_ms, stream_mbps;
     guint fewest_streams, most_streams, block_bytes;
   } lines[] = {
-    { 0.256, 300, 1e5, 2, 2, 1024 },  { 1, 1000, 1e5, 2, 4, 1024 },
+    { 0.256, 300, 1e5, 2, 2, 2048 },  { 1, 1000, 1e5, 2, 4, 2048 },
     { 20, 5, 1e5, 4, 4, 16384 },      { 100, 5, 1e5, 6, 6, 65536 },
     { 100, 300, 1e5, 16, 16, 16384 }, { 10000, 5, 1e5, 16, 16, 1048576 },
     { 20, 20, 2, 10, 16, 4096 },
@@ -197,6 +198,23 @@ test_second_server (gconstpointer slow)
   result = lag_result_new (script->recording);
   g_assert_cmpint (result->grade, ==, slow != NULL ? LAG_GRADE_D : LAG_GRADE_A_PLUS);
   g_assert_cmpint (result->loads[LAG_DOWN].line_full, ==, LAG_MAYBE_YES);
+}
+
+static void
+test_busy_checker (void)
+{
+  LagScriptServer *server = NULL;
+  g_autoptr (LagScript) script = new_single (LAG_TEST_BUFFERBLOAT, &server);
+
+  lag_script_add (script, "busy", LAG_SCRIPT_OURS, 160)->n_busy = 1;
+  lag_script_add (script, "free", LAG_SCRIPT_OURS, 170);
+  script->buffer_ms[LAG_DOWN] = script->buffer_ms[LAG_UP] = 0;
+  lag_script_run (script);
+
+  lag_script_assert_phases (script, "idle " DOWN " download_check drain " UP
+                                    " upload_check drain both recovery");
+  g_assert_cmpuint (count_transfers (script, 2, LAG_DOWN), ==, 1);
+  g_assert_cmpuint (count_transfers (script, 1, LAG_UP), ==, 1);
 }
 
 static LagScript *
@@ -409,6 +427,7 @@ main (int argc, char **argv)
   g_test_add_func ("/bufferbloat/helpers-follow-the-rules", test_helpers);
   g_test_add_data_func ("/bufferbloat/second-server-finds-bloat", "slow", test_second_server);
   g_test_add_data_func ("/bufferbloat/second-server-confirms-line", NULL, test_second_server);
+  g_test_add_func ("/bufferbloat/busy-second-server-gives-way", test_busy_checker);
   g_test_add_func ("/bufferbloat/spares-other-peoples-servers", test_thrifty);
   g_test_add_func ("/bufferbloat/rate-limit-restarts-on-fail-over", test_fail_over);
   g_test_add_func ("/bufferbloat/refusal-without-fail-over", test_refusal_alone);

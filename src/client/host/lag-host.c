@@ -32,7 +32,7 @@ struct _LagHost
   double sampled_ms;
   LagCpuMeter *cpu;
 
-  GSocketAddress *remote;
+  GInetAddress *server;
   LagRoute route;
   LagInterface interface;
   LagGateway *gateway;
@@ -64,7 +64,7 @@ void
 lag_host_free (LagHost *self)
 {
   g_clear_pointer (&self->gateway, lag_gateway_free);
-  g_clear_object (&self->remote);
+  g_clear_object (&self->server);
   lag_cpu_meter_free (self->cpu);
   lag_context_unref (self->context);
   g_free (self->secret);
@@ -101,9 +101,11 @@ adopt_route (LagHost *self, const LagRoute *route)
 static gboolean
 follow_route (LagHost *self, GSocketAddress *remote)
 {
-  gboolean same_server = !g_set_object (&self->remote, remote);
+  GInetAddress *server = g_inet_socket_address_get_address (G_INET_SOCKET_ADDRESS (remote));
+  gboolean same_server = self->server != NULL && g_inet_address_equal (self->server, server);
   LagRoute route;
 
+  g_set_object (&self->server, server);
   if (!lag_route_find (&route, remote, self->options->interface) ||
       lag_route_equal (&route, &self->route))
     return FALSE;

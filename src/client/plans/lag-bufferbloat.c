@@ -63,7 +63,6 @@ typedef struct
   LagCalibrator calibrators[LAG_N_DIRECTIONS];
   LagPlanFlow *flows[LAG_N_DIRECTIONS]; /* The main server's, in this act. */
   LagPlanPeer *helper;                  /* Shares this act's scored load. */
-  LagPlanPeer *checker;                 /* Joins afterwards, when no queue built. */
   LagPlanFlow *check_flow;
   LagCalibrator check_calibrator;
 } Bufferbloat;
@@ -114,30 +113,46 @@ may_help (const Bufferbloat *self, const LagPlanPeer *peer)
           (country[0] != '\0' && g_str_equal (country, peer->record->place.country)));
 }
 
-/* The nearest other server is kept for the check, unless it can help and another can check. */
-static void
-cast_others (Bufferbloat *self)
+/* Whether a server can take a load beside the main one's, and has no part in it yet. */
+static gboolean
+is_available (const Bufferbloat *self, const LagPlanPeer *peer)
 {
-  LagPlan *plan = &self->solo.plan;
-  g_autoptr (GPtrArray) able = g_ptr_array_new ();
+  return !self->solo.plan.setup.thrifty && peer != self->solo.main && peer != self->helper &&
+         lag_plan_peer_can (peer, LAG_CAN_TRANSFER) && peer->record->error == NULL &&
+         peer->refusal == NULL;
+}
 
-  for (guint i = 1; i < plan->peers->len && !plan->setup.thrifty; i++)
+/* The nearest that is available. It joins after the scored phase, when no queue has built. */
+static LagPlanPeer *
+find_checker (const Bufferbloat *self)
+{
+  const LagPlan *plan = &self->solo.plan;
+
+  for (guint i = 0; i < plan->peers->len; i++)
+    if (is_available (self, lag_plan_get_peer (plan, i)))
+      return lag_plan_get_peer (plan, i);
+  return NULL;
+}
+
+static void
+choose_helper (Bufferbloat *self)
+{
+  const LagPlan *plan = &self->solo.plan;
+
+  for (guint i = 0; i < plan->peers->len; i++)
     {
       LagPlanPeer *peer = lag_plan_get_peer (plan, i);
 
-      if (lag_plan_peer_can (peer, LAG_CAN_TRANSFER) && peer->record->error == NULL &&
+      if (peer->refusal != NULL && lag_error_get_retry_after_ms (peer->refusal) > 0 &&
           plan->now_ms >= peer->load_at_ms)
-        g_ptr_array_add (able, peer);
+        g_clear_error (&peer->refusal);
+      if (self->helper == NULL && is_available (self, peer) && may_help (self, peer))
+        self->helper = peer;
     }
 
-  for (guint i = 0; i < able->len && able->len > 1 && plan->options->streams == 0; i++)
-    if (may_help (self, g_ptr_array_index (able, i)))
-      {
-        self->helper = g_ptr_array_steal_index (able, i);
-        break;
-      }
-
-  self->checker = able->len > 0 ? g_ptr_array_index (able, 0) : NULL;
+  /* The only other server is kept as a witness, and for the check. */
+  if (plan->options->streams > 0 || find_checker (self) == NULL)
+    self->helper = NULL;
 }
 
 static void
@@ -161,7 +176,7 @@ begin_load (Bufferbloat *self)
                        self->idle_low_ms);
   self->flows[direction] =
       lag_plan_start_flow (plan, self->solo.main, &self->calibrators[direction].spec);
-  cast_others (self);
+  choose_helper (self);
 }
 
 static void
@@ -176,7 +191,6 @@ begin_act (Bufferbloat *self, Act act)
   lag_plan_stop_flows (plan);
   memset (self->flows, 0, sizeof self->flows);
   self->helper = NULL;
-  self->checker = NULL;
   self->check_flow = NULL;
   self->act = act;
   self->solo.checkpoint_ms = plan->now_ms;
@@ -290,6 +304,7 @@ end_scored (Bufferbloat *self, const LagPhase *phase)
 {
   LagDirection direction = get_direction (self);
   double added_ms = get_added_ms (self, phase->start_ms);
+  LagPlanPeer *checker = find_checker (self);
 
   if (!(get_mbps (self, phase->start_ms) > 0))
     {
@@ -299,14 +314,14 @@ end_scored (Bufferbloat *self, const LagPhase *phase)
 
       lag_solo_fail (&self->solo, error);
     }
-  else if (added_ms < LAG_BLOAT_MS && holds_lease (self->checker) && !self->flows[direction]->ended)
+  else if (added_ms < LAG_BLOAT_MS && holds_lease (checker) && !self->flows[direction]->ended)
     {
       begin_phase (self, direction == LAG_DOWN ? LAG_PHASE_DOWN_CHECK : LAG_PHASE_UP_CHECK);
       lag_calibrator_init (&self->check_calibrator, direction, 0, LAG_MAX_STREAMS,
-                           lag_gauge_rtt_ms (&self->checker->record->trace, 0, INFINITY, 5));
+                           lag_gauge_rtt_ms (&checker->record->trace, 0, INFINITY, 5));
       self->check_calibrator.spec = self->calibrators[direction].spec;
       self->check_flow =
-          lag_plan_start_flow (&self->solo.plan, self->checker, &self->check_calibrator.spec);
+          lag_plan_start_flow (&self->solo.plan, checker, &self->check_calibrator.spec);
     }
   else
     begin_act (self, self->act + 1);
@@ -396,7 +411,7 @@ prepare_others (Bufferbloat *self, const LagPhase *phase)
   else if ((phase->kind == LAG_PHASE_DOWN || phase->kind == LAG_PHASE_UP) &&
            self->solo.plan.now_ms > phase->start_ms + schedule[phase->kind].min_ms / 2 &&
            get_added_ms (self, phase->start_ms) < LAG_BLOAT_MS)
-    ask_lease (self->checker);
+    ask_lease (find_checker (self));
 }
 
 static double

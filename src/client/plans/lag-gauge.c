@@ -16,8 +16,7 @@
 #define BUCKETS_A_SECOND 4
 #define IGNORED_BUCKETS ((guint) (LAG_WARMUP_IGNORED_MS / LAG_BUCKET_MS))
 #define FIRST_STREAMS 2
-#define MIN_BLOCK_BYTES 1024U
-#define FIRST_BLOCK_BYTES 2048U
+#define MIN_BLOCK_BYTES 2048U /* Smaller ones would lose 3% to WebSocket and TLS framing. */
 #define MAX_BLOCK_BYTES (1024U * 1024)
 #define BLOCK_MS 20.0
 #define PACKET_BITS 12000.0
@@ -71,7 +70,7 @@ lag_calibrator_init (LagCalibrator *self,
                      double idle_ms)
 {
   *self = (LagCalibrator){
-    .spec = { direction, streams > 0 ? streams : FIRST_STREAMS, FIRST_BLOCK_BYTES, NAN },
+    .spec = { direction, streams > 0 ? streams : FIRST_STREAMS, MIN_BLOCK_BYTES, NAN },
     .max_streams = max_streams,
     .fixed = streams > 0,
     .idle_ms = idle_ms,

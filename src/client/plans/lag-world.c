@@ -291,6 +291,16 @@ conclude (World *self)
     lag_plan_finish (plan, measured ? LAG_STATUS_PARTIAL : LAG_STATUS_FAILED, error);
 }
 
+static gboolean
+is_any_busy (const LagPlan *plan)
+{
+  for (guint i = 0; i < plan->peers->len; i++)
+    if (is_pending (lag_plan_get_peer (plan, i)) &&
+        plan->now_ms < lag_plan_get_peer (plan, i)->load_at_ms)
+      return TRUE;
+  return FALSE;
+}
+
 static void
 step_between_loads (World *self, guint n_pending)
 {
@@ -309,7 +319,9 @@ step_between_loads (World *self, guint n_pending)
   else if (next != NULL)
     start_load (self, next);
   else
-    lag_plan_say (plan, "%s", _ ("Waiting for our turn on a busy server"));
+    lag_plan_say (plan, "%s",
+                  is_any_busy (plan) ? _ ("Waiting for our turn on a busy server")
+                                     : _ ("Connecting"));
 }
 
 static void
