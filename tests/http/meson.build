@@ -2,12 +2,12 @@ test_programs += [
   {
     'name': 'saved-networks',
     'sources': files('test-saved-networks.c'),
-    'dependencies': [client_dep],
+    'dependencies': [client_dep, geo_fixtures_dep],
   },
   {
     'name': 'geoip-download',
     'sources': files('test-geoip-download.c'),
-    'dependencies': [client_dep, mmdb_writer_dep],
+    'dependencies': [client_dep, geo_fixtures_dep],
   },
 ]
 
@@ -21,13 +21,27 @@ if python.found()
     {
       'name': 'networks',
       'sources': files('test-networks.c'),
-      'dependencies': [standin_dep, mmdb_writer_dep],
+      'dependencies': [standin_dep, geo_fixtures_dep],
     },
     {
       'name': 'http-endpoint',
       'sources': files('test-endpoint.c'),
-      'dependencies': [standin_dep],
+      'dependencies': [standin_dep, geo_fixtures_dep],
       'timeout': 120,
     },
   ]
+endif
+
+if python.found() and build_cli
+  foreach script : ['public_runs', 'broken_paths']
+    test(script.replace('_', '-'), python,
+      args: [files(script + '.py'), cli_exe, server_exe],
+      env: test_env + {
+        'PYTHONDONTWRITEBYTECODE': '1',
+        'PYTHONPATH': meson.project_source_root() / 'tests' / 'lab',
+      },
+      priority: 180,
+      timeout: 180,
+    )
+  endforeach
 endif
