@@ -117,11 +117,14 @@ lag_chart_new_monitor (LagResult *result, LagRecording *unfolded, double start_m
 
   if (pings->gateway.pings->len > 0 || pings->gateway.rollups->len > 0)
     {
+      LagTrack *track;
+
       panel = lag_plot_add_panel (plot, LAG_UNIT_MS);
       panel->title = _ ("Router");
       panel->ceiling = 5;
-      lag_track_add_trace (lag_panel_add_track (panel, _ ("Router"), LAG_PEN_ROUTER),
-                           &pings->gateway, LAG_TEST_MONITOR, LAG_ROLE_NONE, span, 0);
+      track = lag_panel_add_track (panel, _ ("Router"), LAG_PEN_ROUTER);
+      lag_track_add_trace (track, &pings->gateway, LAG_TEST_MONITOR, LAG_ROLE_NONE, span, 0);
+      lag_track_forgive_losses (track, LAG_PING_TIMEOUT_MS);
     }
   return lag_plot_finish (plot);
 }

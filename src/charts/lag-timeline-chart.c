@@ -82,6 +82,7 @@ add_latency (LagPlot *plot, const LagResult *result, LagSpan span)
 
       /* The router's answers must not hide the server's silence. */
       lag_track_add_trace (track, &recording->gateway, recording->test, LAG_ROLE_NONE, span, 0);
+      lag_track_forgive_losses (track, INFINITY);
       track->pings = FALSE;
     }
 }

@@ -100,6 +100,29 @@ lag_track_add_trace (LagTrack *self,
 }
 
 void
+lag_track_forgive_losses (LagTrack *self, double longest_ms)
+{
+  LagDatum *data = (LagDatum *) self->data->data;
+  guint n_kept = 0;
+
+  for (guint first = 0, next; first < self->data->len; first = next)
+    {
+      gboolean silent = isnan (data[first].value);
+
+      for (next = first + 1; silent && next < self->data->len && isnan (data[next].value);)
+        next++;
+      if (silent && data[next - 1].span.end_ms - data[first].span.start_ms <= longest_ms)
+        continue;
+      for (guint i = first; i < next; i++)
+        {
+          data[n_kept] = data[i];
+          data[n_kept++].lost = silent;
+        }
+    }
+  g_array_set_size (self->data, n_kept);
+}
+
+void
 lag_track_add_rates (LagTrack *self,
                      const LagRecording *recording,
                      LagDirection direction,

@@ -57,6 +57,10 @@ void lag_track_add_trace (LagTrack *self,
                           LagSpan span,
                           double shift_ms);
 
+/* Takes out each run of losses that lasts at most longest_ms. Routers ration their
+ * replies, so that a few missing ones say nothing about the network. */
+void lag_track_forgive_losses (LagTrack *self, double longest_ms);
+
 /* Adds the rate of all transfers in one direction, likewise. */
 void lag_track_add_rates (LagTrack *self,
                           const LagRecording *recording,

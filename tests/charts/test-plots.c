@@ -278,6 +278,39 @@ test_the_monitor_keeps_incidents_in_its_roll_ups (void)
 }
 
 static void
+lose_router_pings (LagRecording *recording, double silent_from_ms)
+{
+  for (guint i = 0; i < recording->gateway.pings->len; i++)
+    {
+      LagPing *ping = &g_array_index (recording->gateway.pings, LagPing, i);
+
+      if (i % 4 != 0 || ping->sent_ms >= silent_from_ms)
+        *ping = (LagPing){ ping->sent_ms, NAN, NAN, LAG_PING_GATEWAY, LAG_FATE_LOST };
+    }
+}
+
+static void
+test_a_router_that_rations_its_replies_shows_no_loss (void)
+{
+  LagRecording *graded = scene_bufferbloat (300, 94), *watched = scene_monitor (300000);
+  g_autoptr (LagResult) graded_result = NULL;
+  g_autoptr (LagResult) watched_result = NULL;
+  g_autoptr (LagChart) timeline = NULL;
+  g_autoptr (LagChart) monitor = NULL;
+
+  lose_router_pings (graded, INFINITY);
+  lose_router_pings (watched, 30000);
+  graded_result = scene_analyse (graded);
+  watched_result = scene_analyse (watched);
+  timeline = lag_chart_new_timeline (graded_result);
+  monitor = lag_chart_new_monitor (watched_result, NULL, 0, 60000);
+
+  assert_holds (read_out_at (timeline, 10250), "Router: 1");
+  assert_holds (read_out_at (monitor, 10250), "Router: 1");
+  assert_holds (read_out_at (monitor, 40000), "Router: lost");
+}
+
+static void
 test_the_trend_leaves_out_what_does_not_count (void)
 {
   g_autoptr (GPtrArray) history = scene_history (10);
@@ -326,6 +359,7 @@ main (int argc, char **argv)
   g_test_add_func ("/plot/keyboard", test_the_keyboard_reaches_both_ends_and_a_spike);
   g_test_add_func ("/plot/timeline", test_the_timeline_names_phases_and_roles);
   g_test_add_func ("/plot/monitor", test_the_monitor_keeps_incidents_in_its_roll_ups);
+  g_test_add_func ("/plot/rationing-router", test_a_router_that_rations_its_replies_shows_no_loss);
   g_test_add_func ("/plot/trend", test_the_trend_leaves_out_what_does_not_count);
   g_test_add_func ("/plot/comparison", test_a_comparison_lines_up_phases_of_different_length);
   return g_test_run ();
