@@ -138,7 +138,8 @@ static void
 state_rates (LagAnalysis *self, const LagLoad *load, Step step)
 {
   LagDiagnosis *diagnosis = &self->result->diagnosis;
-  const char *rate = lag_analysis_mbps (self, diagnosis->shaper_mbps[load->direction]);
+  const char *rate =
+      lag_analysis_keep (self, lag_shaper_write_rate (diagnosis->shaper_mbps[load->direction]));
   const char *expected = lag_analysis_mbps (self, diagnosis->expected_mbps[load->direction]);
   const char *measured = lag_analysis_mbps (self, load->mbps);
   gboolean down = load->direction == LAG_DOWN;
@@ -216,7 +217,10 @@ advise_shaper (LagAnalysis *self)
 
   if (any[STEP_FIRST] && self->result->headline.added_ms < WORTH_FIXING_MS)
     advise (self, _ ("This is mild, so a fix is optional."));
-  if (any[STEP_FIRST])
+  if (any[STEP_FIRST] && self->result->diagnosis.queue == LAG_QUEUE_UNKNOWN)
+    advise (self, _ ("If another server shows the same delay, the queue is in your line: turn on "
+                     "smart queue management (SQM) on your router."));
+  else if (any[STEP_FIRST])
     advise (
         self,
         _ ("Turn on smart queue management (SQM) on your router. A faster plan is not the cure."));

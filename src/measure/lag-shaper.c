@@ -5,8 +5,6 @@
 
 #include "measure/lag-shaper.h"
 
-#include "measure/lag-text.h"
-
 #include <glib/gi18n.h>
 #include <math.h>
 
@@ -114,10 +112,16 @@ lag_shaper_write_tc (LagLink link, double down_mbps, const double mbps[LAG_N_DIR
   return g_string_free (text, FALSE);
 }
 
+char *
+lag_shaper_write_rate (double mbps)
+{
+  return g_strdup_printf ("%g %s", mbps, _ ("Mbit/s"));
+}
+
 static char *
 describe_rate (double mbps)
 {
-  g_autofree char *rate = lag_text_mbps (mbps);
+  g_autofree char *rate = lag_shaper_write_rate (mbps);
 
   if (isnan (mbps))
     return g_strdup (_ ("no limit"));

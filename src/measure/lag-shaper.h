@@ -17,6 +17,9 @@ char *
 lag_shaper_write_openwrt (LagLink link, double down_mbps, const double mbps[LAG_N_DIRECTIONS]);
 char *lag_shaper_write_tc (LagLink link, double down_mbps, const double mbps[LAG_N_DIRECTIONS]);
 
+/* A rate to type in, with all its digits and its unit. */
+char *lag_shaper_write_rate (double mbps);
+
 /* For other routers, in the user's language. */
 char *
 lag_shaper_write_settings (LagLink link, double down_mbps, const double mbps[LAG_N_DIRECTIONS]);

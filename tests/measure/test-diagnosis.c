@@ -55,6 +55,18 @@ test_a_clean_line_needs_proof_that_it_was_full (void)
 }
 
 static void
+test_a_short_queue_in_the_wifi_is_no_proof (void)
+{
+  g_autoptr (LagRecording) seen =
+      RUN (.n_servers = 3, .queue_ms = { 15, 15 }, .gateway = TRUE, .where = LAG_QUEUE_HOME);
+  g_autoptr (LagRecording) possible = RUN (.n_servers = 3, .queue_ms = { 15, 15 });
+
+  check (seen, "A", "none", "line_unconfirmed");
+  possible->medium = LAG_MEDIUM_WIRELESS;
+  check (possible, "A", "none", "line_unconfirmed");
+}
+
+static void
 test_a_slow_server_earns_no_good_grade (void)
 {
   g_autoptr (LagRecording) alone = RUN (.queue_ms = { 500, 500 }, .first_server_share = 0.2);
@@ -343,6 +355,8 @@ main (int argc, char **argv)
 
   g_test_add_func ("/diagnosis/a-clean-line-needs-proof-that-it-was-full",
                    test_a_clean_line_needs_proof_that_it_was_full);
+  g_test_add_func ("/diagnosis/a-short-queue-in-the-wifi-is-no-proof",
+                   test_a_short_queue_in_the_wifi_is_no_proof);
   g_test_add_func ("/diagnosis/a-slow-server-earns-no-good-grade",
                    test_a_slow_server_earns_no_good_grade);
   g_test_add_func ("/diagnosis/a-second-server-finds-the-bloat",

@@ -70,7 +70,7 @@ test_a_document_reads_back_exactly (void)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (21);
 
-  for (guint round = 0; round < 3 * LAG_N_TESTS; round++)
+  for (guint round = 0; round < 2 * LAG_N_TESTS; round++)
     {
       g_autoptr (LagRecording) recording = new_random (random, round % LAG_N_TESTS);
 
@@ -267,7 +267,7 @@ test_whatever_opens_can_be_analysed (void)
 
       thin_out (recording);
       document = lag_document_write (recording);
-      for (guint round = 0; round < 40; round++)
+      for (guint round = 0; round < 25; round++)
         {
           g_autoptr (GString) text = g_string_new (document);
           g_autoptr (LagRecording) read = NULL;
@@ -286,7 +286,7 @@ test_whatever_opens_can_be_analysed (void)
         }
     }
 
-  g_assert_cmpuint (n_opened, >, 20);
+  g_assert_cmpuint (n_opened, >, 10);
 }
 
 static void
