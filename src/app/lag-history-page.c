@@ -108,7 +108,7 @@ refill (LagHistoryPage *self)
   if (trend)
     {
       lag_trend_view_set_summaries (self->trend, self->summaries);
-      gtk_stack_set_visible_child (self->views, GTK_WIDGET (self->trend));
+      lag_stack_show (self->views, GTK_WIDGET (self->trend));
       return;
     }
 
@@ -116,7 +116,7 @@ refill (LagHistoryPage *self)
     if (is_listed (self->summaries->pdata[i], compared, gtk_editable_get_text (self->search)))
       g_ptr_array_add (listed, self->summaries->pdata[i]);
   show_summaries (self, listed);
-  gtk_stack_set_visible_child (self->views, listed->len > 0 ? self->runs : self->no_match);
+  lag_stack_show (self->views, listed->len > 0 ? self->runs : self->no_match);
 }
 
 static void
@@ -132,14 +132,14 @@ listed_cb (GObject *archive, GAsyncResult *result, gpointer user_data)
       g_autofree char *markup = g_markup_escape_text (text, -1);
 
       adw_status_page_set_description (self->failure, markup);
-      gtk_stack_set_visible_child (self->states, GTK_WIDGET (self->failure));
+      lag_stack_show (self->states, GTK_WIDGET (self->failure));
       return;
     }
 
   g_ptr_array_unref (self->summaries);
   self->summaries = summaries;
   refill (self);
-  gtk_stack_set_visible_child (self->states, summaries->len > 0 ? self->filled : self->empty);
+  lag_stack_show (self->states, summaries->len > 0 ? self->filled : self->empty);
 }
 
 /* It reloads whenever it comes into view, because the command line saves runs too. */
@@ -306,6 +306,7 @@ lag_history_page_init (LagHistoryPage *self)
   self->summaries = g_ptr_array_new ();
   gtk_widget_init_template (GTK_WIDGET (self));
 
+  lag_widget_withdraw_when_unseen (GTK_WIDGET (self));
   g_signal_connect_after (self, "map", G_CALLBACK (reload), NULL);
   g_signal_connect_object (lag_archive_get_default (), "changed", G_CALLBACK (reload), self,
                            G_CONNECT_SWAPPED);

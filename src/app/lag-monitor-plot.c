@@ -12,13 +12,14 @@
 #include "measure/lag-text.h"
 
 #define MINUTE_MS 60000.0
+#define HOUR_MS (60 * MINUTE_MS)
 
 /* Wider spans are drawn from roll-ups, which are finer than a pixel by then. */
-#define WIDEST_UNFOLDED_MS (60 * MINUTE_MS)
+#define WIDEST_UNFOLDED_MS (30 * MINUTE_MS)
 
-static const double spans_ms[] = { MINUTE_MS,       5 * MINUTE_MS,   15 * MINUTE_MS,
-                                   60 * MINUTE_MS,  180 * MINUTE_MS, 480 * MINUTE_MS,
-                                   1440 * MINUTE_MS };
+static const double spans_ms[] = { MINUTE_MS,      2 * MINUTE_MS, 5 * MINUTE_MS, 15 * MINUTE_MS,
+                                   30 * MINUTE_MS, HOUR_MS,       2 * HOUR_MS,   4 * HOUR_MS,
+                                   8 * HOUR_MS,    12 * HOUR_MS,  24 * HOUR_MS };
 
 #define WIDEST_ZOOM ((int) G_N_ELEMENTS (spans_ms) - 1)
 
@@ -258,8 +259,9 @@ void
 lag_monitor_plot_update (LagMonitorPlot *self, LagRunModel *model)
 {
   g_set_object (&self->model, model);
+  /* A run of 15 minutes ends a moment after them, which is no reason to show 30. */
   if (!self->zoomed)
-    self->zoom = find_zoom (get_duration_ms (self));
+    self->zoom = find_zoom (get_duration_ms (self) * 0.99);
   redraw (self);
 }
 

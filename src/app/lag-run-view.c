@@ -346,7 +346,7 @@ lag_run_view_new (LagRunModel *model, gboolean reopened)
   self->reopened = reopened;
   self->test_view = lag_test_view_new (test);
   adw_clamp_set_child (self->body, GTK_WIDGET (self->test_view));
-  if (test == LAG_TEST_WORLD || test == LAG_TEST_MONITOR)
+  if (test == LAG_TEST_WORLD)
     g_object_set (self->body, "maximum-size", WORLD_WIDTH, "tightening-threshold", WORLD_WIDTH,
                   NULL);
   gtk_widget_set_visible (self->simulated, lag_run_model_get_profile (model) != NULL);

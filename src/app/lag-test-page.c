@@ -61,12 +61,6 @@ static const struct
                              "pings, and notes every spike and outage, and where it happened.") },
 };
 
-static void
-show (LagTestPage *self, gpointer child)
-{
-  gtk_stack_set_visible_child (self->stack, child);
-}
-
 static gboolean
 has_samples (const LagRecording *recording)
 {
@@ -101,7 +95,7 @@ finished_cb (LagTestPage *self)
   gtk_label_set_text (self->reason, recording->error->message);
   g_free (self->failed_network);
   self->failed_network = g_strdup (gtk_label_get_text (self->network_title));
-  show (self, self->failure);
+  lag_stack_show (self->stack, self->failure);
   gtk_widget_grab_focus (self->retry);
 }
 
@@ -191,6 +185,8 @@ lag_test_page_init (LagTestPage *self)
 
   gtk_widget_init_template (GTK_WIDGET (self));
 
+  lag_stack_show (self->stack, self->welcome);
+  lag_widget_withdraw_when_unseen (GTK_WIDGET (self));
   gtk_menu_button_set_menu_model (self->network, lag_network_menu_get_model (networks));
   gtk_menu_button_set_menu_model (self->other_network, lag_network_menu_get_model (networks));
   g_object_bind_property (networks, "title", self->network_title, "label", G_BINDING_SYNC_CREATE);
@@ -252,7 +248,7 @@ lag_test_page_set_model (LagTestPage *self, LagRunModel *model)
 
   if (model == NULL)
     {
-      show (self, self->welcome);
+      lag_stack_show (self->stack, self->welcome);
       gtk_widget_grab_focus (self->start);
       adw_bin_set_child (self->run, NULL);
       return;
@@ -260,5 +256,5 @@ lag_test_page_set_model (LagTestPage *self, LagRunModel *model)
 
   g_signal_connect_object (model, "finished", G_CALLBACK (finished_cb), self, G_CONNECT_SWAPPED);
   adw_bin_set_child (self->run, GTK_WIDGET (lag_run_view_new (model, FALSE)));
-  show (self, self->run);
+  lag_stack_show (self->stack, self->run);
 }

@@ -43,7 +43,7 @@ add_section (LagTrendView *self, GPtrArray *summaries, gboolean lan)
       NULL);
   figures = g_object_new (LAG_TYPE_COLUMNS, "column-chars", 12, "margin-bottom", 12, NULL);
   gtk_widget_add_css_class (GTK_WIDGET (figures), "panel");
-  gtk_widget_add_css_class (GTK_WIDGET (figures), "large");
+  gtk_widget_add_css_class (GTK_WIDGET (figures), "headline");
   lag_figure_take (lag_figure_add_term (figures, LAG_TERM_BASELINE), lag_text_ms (best.idle_ms),
                    NULL);
   lag_figure_take (lag_figure_add_term (figures, LAG_TERM_DOWNLOAD),
@@ -84,7 +84,7 @@ lag_trend_view_set_summaries (LagTrendView *self, GPtrArray *summaries)
   lag_box_clear (self->sections);
   add_section (self, summaries, FALSE);
   add_section (self, summaries, TRUE);
-  gtk_stack_set_visible_child (
-      self->stack, gtk_widget_get_first_child (GTK_WIDGET (self->sections)) != NULL ? self->scroller
-                                                                                    : self->empty);
+  lag_stack_show (self->stack, gtk_widget_get_first_child (GTK_WIDGET (self->sections)) != NULL
+                                   ? self->scroller
+                                   : self->empty);
 }

@@ -77,6 +77,31 @@ lag_list_box_clear (GtkListBox *list)
 }
 
 void
+lag_stack_show (GtkStack *stack, gpointer page)
+{
+  gtk_widget_show (page);
+  gtk_stack_set_visible_child (stack, page);
+  for (GtkWidget *other = gtk_widget_get_first_child (GTK_WIDGET (stack)); other != NULL;
+       other = gtk_widget_get_next_sibling (other))
+    gtk_widget_set_visible (other, other == page);
+}
+
+static void
+update_hidden_cb (GtkWidget *page)
+{
+  gtk_accessible_update_state (GTK_ACCESSIBLE (page), GTK_ACCESSIBLE_STATE_HIDDEN,
+                               !gtk_widget_get_mapped (page), -1);
+}
+
+void
+lag_widget_withdraw_when_unseen (GtkWidget *page)
+{
+  g_signal_connect_after (page, "map", G_CALLBACK (update_hidden_cb), NULL);
+  g_signal_connect_after (page, "unmap", G_CALLBACK (update_hidden_cb), NULL);
+  update_hidden_cb (page);
+}
+
+void
 lag_widget_explain (GtkWidget *widget, const char *name, const char *explanation)
 {
   gtk_widget_set_tooltip_text (widget, explanation);

@@ -28,6 +28,12 @@ GtkWidget *lag_row_add_button (AdwActionRow *row, const char *icon_name, const c
 void lag_box_clear (GtkBox *box);
 void lag_list_box_clear (GtkListBox *list);
 
+/* GTK offers screen readers the pages that are out of sight too. The first of these switches a
+ * stack's page and hides the rest; the second withdraws a page of any other container whenever it
+ * is not on the screen. */
+void lag_stack_show (GtkStack *stack, gpointer page);
+void lag_widget_withdraw_when_unseen (GtkWidget *page);
+
 /* Names a widget for screen readers, and explains it to them and under the pointer. */
 void lag_widget_explain (GtkWidget *widget, const char *name, const char *explanation);
 

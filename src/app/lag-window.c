@@ -288,6 +288,9 @@ lag_window_init (LagWindow *self)
   adw_view_stack_add_titled_with_icon (self->views, history, "history", _ ("History"),
                                        "lag-history-symbolic");
 
+  lag_widget_withdraw_when_unseen (self->main);
+  lag_widget_withdraw_when_unseen (self->detail);
+
   /* From here until dispose the views are whole, and actions follow them. */
   self->history = history;
   lag_window_update_actions (self);

@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import Any, Callable, Iterator, Optional, TypeVar
 
@@ -20,6 +21,7 @@ EXIT_SKIP = 77
 PATIENCE_S = 60
 POLL_S = 0.1
 SCREEN = "1400x1000x24"
+LEAVES = {"label", "image", "page tab", "scroll bar", "menu item", "text", "spin button"}
 
 Node = Any  # An Atspi.Accessible, which has no type information.
 T = TypeVar("T")
@@ -57,10 +59,12 @@ def xdotool(*arguments: str) -> str:
 
 
 def walk(node: Node) -> Iterator[Node]:
+    """Each step is a round trip to the app, so it does not look inside simple controls."""
     yield node
-    for child in node:
-        if child is not None:
-            yield from walk(child)
+    if node.getRoleName() not in LEAVES:
+        for child in node:
+            if child is not None:
+                yield from walk(child)
 
 
 class App:
@@ -87,7 +91,8 @@ class App:
             except (GLib.Error, IndexError):
                 pass  # A widget went away while it was being read.
             time.sleep(POLL_S)
-        shown = [f"{node.getRoleName()}: {node.name}" for node in self.nodes() if node.name]
+        shown = [f"{node.getRoleName()}: {node.name}" for node in self.nodes()
+                 if node.name and not node.name.startswith(("Gtk", "Adw"))]
         raise AssertionError(f"Gave up waiting for {what}. The window has:\n" + "\n".join(shown))
 
     def nodes(self) -> Iterator[Node]:
@@ -101,18 +106,33 @@ class App:
                     if window is not None:
                         yield from walk(window)
 
-    def look_for(self, role: str, text: str) -> Optional[Node]:
+    def look_for(self, role: str, text: str, interface: str) -> list[Node]:
         """A mnemonic doubles a name, so `text` need only be part of it."""
-        return next((node for node in self.nodes()
-                     if text in (node.name or "") and node.getRoleName() == role), None)
+        found = (node for node in self.nodes() if text in (node.name or "")
+                 and node.getRoleName() == role and interface in node.get_interfaces())
+        return list(islice(found, 1))
 
-    def find(self, role: str, text: str, patience_s: float = PATIENCE_S) -> Node:
-        return self.until(f"the {role} “{text}”",
-                          lambda: (node := self.look_for(role, text)) is not None and [node],
-                          patience_s)[0]
+    def find(self, role: str, text: str, interface: str = "Accessible") -> Node:
+        return self.until(f"the {role} “{text}”", lambda: self.look_for(role, text, interface))[0]
 
     def click(self, text: str, role: str = "push button") -> None:
-        self.find(role, text).queryAction().doAction(0)
+        """A menu button is clicked through the button of the same name inside it."""
+        node = self.find(role, text, "Action")
+        if node.childCount > 0 and node[0].getRoleName() == role:
+            node = node[0]
+        node.queryAction().doAction(0)
+
+    def list_actions(self) -> list[str]:
+        """The main window's actions that are enabled and take no parameter."""
+        actions = self.find("frame", "Lagsight").queryAction()
+        return [actions.getName(i) for i in range(actions.nActions)]
+
+    def act(self, name: str) -> None:
+        self.until(f"the action {name}", lambda: name in self.list_actions())
+        self.find("frame", "Lagsight").queryAction().doAction(self.list_actions().index(name))
+
+    def fill(self, name: str, text: str) -> None:
+        self.find("text", name).queryEditableText().setTextContents(text)
 
     def press(self, title: str, *keys: str) -> None:
         """There is no window manager, so the window is given the focus by its title."""

@@ -1,0 +1,172 @@
+#!/usr/bin/python3
+# Copyright 2026 The Lagsight authors
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What a user does in the real window. Usage: test-window.py APP SERVER [TEST...]"""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+from driver import App, enter_private_desktop
+
+APP, SERVER = sys.argv[1:3]
+CONTROLS = {"push button", "toggle button", "check box", "radio button", "combo box", "text",
+            "spin button", "page tab", "level bar", "progress bar"}
+
+
+class Window(unittest.TestCase):
+    def setUp(self) -> None:
+        self.home = Path(tempfile.mkdtemp(dir=os.environ["HOME"]))
+
+    def launch(self, *arguments: str, **variables: str) -> App:
+        """A critical warning aborts the app, so a clean exit is part of every test."""
+        app = App(APP, self.home, *arguments, **variables)
+        self.addCleanup(lambda: self.assertEqual(app.end(), 0))
+        return app
+
+    def bind(self) -> tuple[socket.socket, str]:
+        """A port of our own, which refuses connections until it listens."""
+        port = socket.socket()
+        self.addCleanup(port.close)
+        port.bind(("127.0.0.1", 0))
+        return port, f"127.0.0.1:{port.getsockname()[1]}"
+
+    def add_server(self, app: App, address: str, name: str) -> None:
+        app.act("win.add-network")
+        app.fill("Address", address)
+        app.fill("Name (optional)", name)
+        app.click("Save")
+        app.find("label", name)
+
+    def wait_for_runs(self, app: App, columns: str, rows: list[tuple[object, ...]]) -> None:
+        app.until(f"the history to hold {rows}",
+                  lambda: app.query(f"SELECT {columns} FROM runs ORDER BY id") == rows)
+
+    def choose_for_newest_run(self, app: App, item: str) -> None:
+        app.click("More")
+        app.click(item, "menu item")
+
+    def assert_controls_are_named(self, app: App) -> None:
+        """GTK names a widget after its type when it has nothing better."""
+        self.assertEqual([f"{node.getRoleName()} in {node.parent.name}" for node in app.nodes()
+                          if node.getRoleName() in CONTROLS
+                          and (node.name or "Gtk").startswith(("Gtk", "Adw", "Lag"))], [])
+
+    def test_demo_is_stopped_reopened_and_exported(self) -> None:
+        app = self.launch()
+        app.click("Try the Demo")
+        app.click("cable", "menu item")
+        app.find("label", "Simulated")
+        app.until("eight plots with their content as text", lambda: 8 == sum(
+            node.getRoleName() == "image" and node.name.startswith("Latency to")
+            and " ms" in node.description for node in app.nodes()))
+        app.click("Stop")
+        self.wait_for_runs(app, "test, status, simulated", [("world", "cancelled", 1)])
+        app.find("push button", "Run Again")
+
+        app.click("History", "page tab")
+        self.choose_for_newest_run(app, "Open")
+        app.until("the reopened run", lambda: "win.back" in app.list_actions())
+
+        exported = self.home / "run.json"
+        app.press("Lagsight", "ctrl+s")
+        app.press("Export", "ctrl+a")
+        app.type("Export", f"{exported}\n")
+        app.until("the export", exported.exists)
+        result = json.loads(exported.read_text())
+        self.assertEqual((result["status"], result["simulated"], len(result["servers"])),
+                         ("cancelled", True, 8))
+
+    def test_own_server_is_trusted_once_and_signs_its_pings(self) -> None:
+        server = subprocess.Popen(
+            [SERVER, "--listen", "127.0.0.1:0", "--state-dir", str(self.home / "server")],
+            stdout=subprocess.PIPE, text=True)
+        self.addCleanup(server.communicate)
+        self.addCleanup(server.terminate)
+        assert server.stdout is not None
+        printed = next(word for line in server.stdout for word in line.split() if "#" in word)
+        authority, pin = printed.split("#")
+
+        app = self.launch("--test=monitor")
+        self.add_server(app, f"  127.0.0.1:{authority.rpartition(':')[2]}/ ", "Attic <b>&_")
+        app.act("win.start")
+        app.click("Start Test")
+        app.find("label", pin[:8])
+        app.click("Trust")
+        app.until("a plot of pings", lambda: any(
+            node.getRoleName() == "image" and " ms" in node.description for node in app.nodes()))
+        app.click("It Just Stuttered")
+        app.find("label", "You marked a stutter")
+        app.act("win.stop")
+        runs = [("failed", "Attic <b>&_"), ("complete", "Attic <b>&_")]
+        self.wait_for_runs(app, "status, network", runs)
+
+        app.act("win.verify")
+        app.find("label", "The Signatures Are Valid")
+        app.click("Close")
+
+        # Neither question comes again.
+        app.act("win.start")
+        app.act("win.stutter")
+
+    def test_unreachable_server_offers_ways_out(self) -> None:
+        _, address = self.bind()
+        app = self.launch()
+        self.add_server(app, address, "Nobody")
+        app.act("win.start")
+        app.click("Start Test")
+        app.find("label", address + " refused")
+        app.find("push button", "Pick Another Network")
+        app.click("Try Again")
+        self.wait_for_runs(app, "status", [("failed",), ("failed",)])
+
+    def test_nothing_is_contacted_without_consent(self) -> None:
+        port, address = self.bind()
+        port.listen()
+        port.setblocking(False)
+        app = self.launch(**{f"LAGSIGHT_{service}_URL": f"http://{address}" for service in
+                             ("LIBRESPEED_LIST", "CLOUDFLARE", "URNETWORK", "DBIP", "MAXMIND")})
+        app.click("Start")
+        app.find("label", "This test moves about")
+        app.click("Cancel")
+        app.press("Lagsight", "ctrl+comma")
+        app.find("label", "Data limit")
+        self.assert_controls_are_named(app)
+        self.assertEqual(app.end(), 0)
+        self.assertRaises(BlockingIOError, port.accept)
+
+    def test_runs_cut_short_are_saved_renamed_and_deleted(self) -> None:
+        for _ in range(2):
+            app = self.launch("--demo=fibre", "--test=bufferbloat")
+            app.find("label", "Idle ping")
+            app.press("Lagsight", "ctrl+q")
+            self.assertEqual(app.wait(), 0)
+
+        app = self.launch()
+        self.wait_for_runs(app, "status", [("cancelled",), ("cancelled",)])
+        app.click("History", "page tab")
+        self.choose_for_newest_run(app, "Rename")
+        app.fill("Name", "After <i>SQM</i> & co")
+        app.click("Rename")
+        app.find("label", "After <i>SQM</i> & co")
+
+        self.choose_for_newest_run(app, "Delete")
+        app.click("Delete")
+        self.wait_for_runs(app, "id, label", [(1, None)])
+
+    def test_damaged_file_is_refused(self) -> None:
+        damaged = self.home / "damaged.json"
+        damaged.write_text('{"format": 1, "test": "world", "recording": [')
+        app = self.launch(str(damaged))
+        app.find("label", "Could Not Open This Result")
+        self.assertNotIn("win.back", app.list_actions())
+
+
+if __name__ == "__main__":
+    enter_private_desktop()
+    unittest.main(argv=sys.argv[:1] + sys.argv[3:], verbosity=2)
