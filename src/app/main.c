@@ -5,12 +5,18 @@
 
 #include <glib/gi18n.h>
 #include <locale.h>
+#include <openssl/crypto.h>
 #include "app/lag-application.h"
+#include "client/lag-context.h"
 
 int
 main (int argc, char **argv)
 {
-  g_autoptr (LagApplication) application = NULL;
+  LagApplication *application;
+  int status;
+
+  /* Client threads would otherwise race OpenSSL's exit handler. */
+  OPENSSL_init_crypto (OPENSSL_INIT_NO_ATEXIT, NULL);
 
   setlocale (LC_ALL, "");
   bindtextdomain (GETTEXT_PACKAGE, LOCALEDIR);
@@ -19,5 +25,8 @@ main (int argc, char **argv)
   g_set_application_name ("Lagsight");
 
   application = lag_application_new ();
-  return g_application_run (G_APPLICATION (application), argc, argv);
+  status = g_application_run (G_APPLICATION (application), argc, argv);
+  g_object_unref (application);
+  lag_context_await_all ();
+  return status;
 }

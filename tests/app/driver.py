@@ -136,20 +136,13 @@ class App:
 
     def press(self, title: str, *keys: str) -> None:
         """There is no window manager, so the window is given the focus by its title."""
-        self.focus(title)
+        xdotool("windowfocus", "--sync", self.find_window(title))
         xdotool("key", *keys)
-
-    def type(self, title: str, text: str) -> None:
-        self.focus(title)
-        xdotool("type", "--", text)
 
     def find_window(self, title: str) -> str:
         return self.until(f"the window “{title}”", lambda: xdotool(
             "search", "--all", "--onlyvisible", "--pid", str(self.process.pid),
             "--name", f"^{title}$").split())[-1]
-
-    def focus(self, title: str) -> None:
-        xdotool("windowfocus", "--sync", self.find_window(title))
 
     def query(self, sql: str) -> list[tuple[Any, ...]]:
         """Reads the history, which is empty until the app has made it."""

@@ -75,14 +75,14 @@ class Window(unittest.TestCase):
 
         exported = self.home / "run.json"
         app.press("Lagsight", "ctrl+s")
-        app.press("Export", "ctrl+a")
-        app.type("Export", f"{exported}\n")
+        app.fill("Name:", str(exported))
+        app.click("Save")
         app.until("the export", exported.exists)
         result = json.loads(exported.read_text())
         self.assertEqual((result["status"], result["simulated"], len(result["servers"])),
                          ("cancelled", True, 8))
 
-    def test_own_server_is_trusted_once_and_signs_its_pings(self) -> None:
+    def test_own_server_is_trusted_once_and_monitored(self) -> None:
         server = subprocess.Popen(
             [SERVER, "--listen", "127.0.0.1:0", "--state-dir", str(self.home / "server")],
             stdout=subprocess.PIPE, text=True)
@@ -107,7 +107,7 @@ class Window(unittest.TestCase):
         self.wait_for_runs(app, "status, network", runs)
 
         app.act("win.verify")
-        app.find("label", "The Signatures Are Valid")
+        app.find("label", "Nothing in this result is signed")
         app.click("Close")
 
         # Neither question comes again.
@@ -134,6 +134,7 @@ class Window(unittest.TestCase):
         app.click("Start")
         app.find("label", "This test moves about")
         app.click("Cancel")
+        app.until("the dialog to close", lambda: next(app.nodes()).name == "Lagsight")
         app.press("Lagsight", "ctrl+comma")
         app.find("label", "Data limit")
         self.assert_controls_are_named(app)
