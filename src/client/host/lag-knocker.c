@@ -83,20 +83,20 @@ open_socket (LagKnocker *self, LagKnockWay way, GSocketFamily family)
   const struct linger reset_on_close = { .l_onoff = 1 };
   const char *interface = lag_context_get_options (self->context)->interface;
   int icmp = family == G_SOCKET_FAMILY_IPV4 ? IPPROTO_ICMP : IPPROTO_ICMPV6;
-  g_autoptr (GSocket) socket =
-      g_socket_new (family, way == LAG_KNOCK_TCP ? G_SOCKET_TYPE_STREAM : G_SOCKET_TYPE_DATAGRAM,
-                    (GSocketProtocol) (way == LAG_KNOCK_ICMP ? icmp : 0), NULL);
+  int type = way == LAG_KNOCK_TCP ? SOCK_STREAM : SOCK_DGRAM;
+  /* GSocketProtocol has no value for ICMP, so g_socket_new() cannot make this one. */
+  int fd = socket ((int) family, type | SOCK_CLOEXEC, way == LAG_KNOCK_ICMP ? icmp : 0);
+  g_autoptr (GSocket) wrapper = fd >= 0 ? g_socket_new_from_fd (fd, NULL) : NULL;
 
-  if (socket == NULL ||
-      (interface != NULL && setsockopt (g_socket_get_fd (socket), SOL_SOCKET, SO_BINDTODEVICE,
-                                        interface, (socklen_t) strlen (interface)) != 0))
+  if (wrapper == NULL ||
+      (interface != NULL && setsockopt (fd, SOL_SOCKET, SO_BINDTODEVICE, interface,
+                                        (socklen_t) strlen (interface)) != 0))
     return NULL;
 
-  setsockopt (g_socket_get_fd (socket), SOL_SOCKET, SO_LINGER, &reset_on_close,
-              sizeof reset_on_close);
-  g_socket_set_blocking (socket, FALSE);
-  g_socket_set_timeout (socket, (guint) (LAG_PING_TIMEOUT_MS / 1000));
-  return g_steal_pointer (&socket);
+  setsockopt (fd, SOL_SOCKET, SO_LINGER, &reset_on_close, sizeof reset_on_close);
+  g_socket_set_blocking (wrapper, FALSE);
+  g_socket_set_timeout (wrapper, (guint) (LAG_PING_TIMEOUT_MS / 1000));
+  return g_steal_pointer (&wrapper);
 }
 
 gboolean
