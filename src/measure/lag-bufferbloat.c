@@ -13,6 +13,8 @@
 #include <math.h>
 
 #define MIN_SCORED_CHECK_MS 4000.0
+#define LOSS_REPAIR_RTTS 2
+#define MAX_LOSS_REPAIR_MS 3000.0
 
 static const struct
 {
@@ -70,11 +72,14 @@ measure_loaded (LagAnalysis *self, LagDirection direction, double start_ms, doub
     return phase;
 
   rates = lag_stats_rates (self->recording, direction, start_ms, end_ms, LAG_BUCKET_MS);
-  phase.mbps = lag_stats_mbps (self->recording, direction, start_ms, end_ms);
+
   phase.p10_mbps = lag_stats_percentile (rates, 10);
   phase.p50_mbps = lag_stats_percentile (rates, 50);
   phase.p90_mbps = lag_stats_percentile (rates, 90);
   lag_analysis_measure_probes (self, &phase, start_ms, end_ms);
+  phase.mbps = lag_stats_sustained_mbps (
+      self->recording, direction, start_ms, end_ms,
+      fmin (fmax (LOSS_REPAIR_RTTS * phase.p90_ms, 0), MAX_LOSS_REPAIR_MS));
   phase.grade = lag_score_grade (phase.added_ms);
   return phase;
 }

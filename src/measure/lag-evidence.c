@@ -171,12 +171,14 @@ note_monitor (LagAnalysis *self)
           lag_incidents_touch (result->outages, marked_ms - STUTTER_REACTION_MS, marked_ms))
         n_matched++;
     }
-  if (stutters->len > 0)
+  if (stutters->len == 1)
     lag_analysis_note (
-        self,
-        ngettext ("A spike or an outage came just before %u of the %u stutter that you marked.",
-                  "A spike or an outage came just before %u of the %u stutters that you marked.",
-                  stutters->len),
+        self, "%s",
+        n_matched > 0 ? _ ("A spike or an outage came just before the stutter that you marked.")
+                      : _ ("No spike or outage came just before the stutter that you marked."));
+  else if (stutters->len > 1)
+    lag_analysis_note (
+        self, _ ("A spike or an outage came just before %u of the %u stutters that you marked."),
         n_matched, stutters->len);
 }
 

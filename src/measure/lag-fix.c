@@ -157,8 +157,8 @@ state_rates (LagAnalysis *self, const LagLoad *load, Step step)
                        rate, expected);
   else if (step == STEP_UP)
     lag_paragraph_add (&diagnosis->advice,
-                       down ? _ ("To win back some speed, you can try a download rate of %s.")
-                            : _ ("To win back some speed, you can try an upload rate of %s."),
+                       down ? _ ("You can try a download rate of %s.")
+                            : _ ("You can try an upload rate of %s."),
                        rate);
 }
 
@@ -227,8 +227,9 @@ advise_shaper (LagAnalysis *self)
   else if (any[STEP_DOWN])
     advise (self, _ ("The queue still builds outside your shaper."));
   else if ((any[STEP_UP] || any[STEP_STAY]) && self->result->diagnosis.advice == NULL)
-    advise (self, any[STEP_UP] ? _ ("Your shaper works.")
-                               : _ ("Your shaper is set well. Leave it as it is."));
+    advise (self, any[STEP_UP]
+                      ? _ ("Your shaper works, and there may be room to win back some speed.")
+                      : _ ("Your shaper is set well. Leave it as it is."));
 
   if (!any[STEP_FIRST] && !any[STEP_DOWN] && !any[STEP_UP])
     return;

@@ -172,6 +172,53 @@ lag_stats_mbps (const LagRecording *recording,
   return bytes * 8 / ((last_ms - first_ms) * 1000);
 }
 
+/* Walks from an end in steps of step_ms, which is negative from the far one. */
+static double
+find_caught_up_ms (const LagRecording *recording,
+                   LagDirection direction,
+                   double mean_mbps,
+                   double from_ms,
+                   double step_ms,
+                   double margin_ms)
+{
+  double best_ms = from_ms;
+  double best_lead = 0;
+  double lead = 0;
+
+  for (guint i = 1; i * LAG_BUCKET_MS <= margin_ms; i++)
+    {
+      double time_ms = from_ms + i * step_ms;
+      double first_ms = fmin (time_ms, time_ms - step_ms);
+
+      lead += (fmax (lag_stats_mbps (recording, direction, first_ms, first_ms + LAG_BUCKET_MS), 0) -
+               mean_mbps) *
+              step_ms;
+      if (lead > best_lead)
+        {
+          best_lead = lead;
+          best_ms = time_ms;
+        }
+    }
+
+  return best_ms;
+}
+
+double
+lag_stats_sustained_mbps (const LagRecording *recording,
+                          LagDirection direction,
+                          double start_ms,
+                          double end_ms,
+                          double margin_ms)
+{
+  double mean_mbps = lag_stats_mbps (recording, direction, start_ms, end_ms);
+
+  margin_ms = MIN (margin_ms, (end_ms - start_ms) / 3);
+  return lag_stats_mbps (
+      recording, direction,
+      find_caught_up_ms (recording, direction, mean_mbps, start_ms, LAG_BUCKET_MS, margin_ms),
+      find_caught_up_ms (recording, direction, mean_mbps, end_ms, -LAG_BUCKET_MS, margin_ms));
+}
+
 GArray *
 lag_stats_rates (const LagRecording *recording,
                  LagDirection direction,

@@ -41,6 +41,16 @@ double lag_transfer_bytes (const LagTransfer *self, double start_ms, double end_
 /* Where its buckets end; NAN when it has none. */
 double lag_transfer_counted_until_ms (const LagTransfer *self);
 
+/* The same mean, between ends moved inwards by up to margin_ms. TCP hands bytes over in order, so a
+ * loss makes a dip and then a burst, and an end between the two would count bytes that crossed the
+ * line at another time. Each end goes to where the count was furthest ahead: no bytes waited there.
+ */
+double lag_stats_sustained_mbps (const LagRecording *recording,
+                                 LagDirection direction,
+                                 double start_ms,
+                                 double end_ms,
+                                 double margin_ms);
+
 /* The rates, as doubles, of each whole step from start_ms on that has a bucket. */
 GArray *lag_stats_rates (const LagRecording *recording,
                          LagDirection direction,

@@ -114,6 +114,9 @@ check_interruptions (LagAnalysis *self)
           lag_paragraph_add (&warning->message, _ ("The figures mix the two, so run it again."));
           undermine_both (self, warning, ANY_VERDICT, _ ("The connection changed along the way."));
         }
+      else if (self->recording->test != LAG_TEST_MONITOR && self->idle->len > 0)
+        lag_paragraph_add (&warning->message,
+                           _ ("It started again, so all figures are from the new one."));
     }
 
   if (suspends->len > 0)

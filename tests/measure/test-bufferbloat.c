@@ -55,6 +55,26 @@ test_both_directions_at_once_are_never_scored (void)
 }
 
 static void
+test_a_stall_across_an_end_does_not_skew_the_rate (void)
+{
+  LagRecording *recording = synthetic_bufferbloat (&(SyntheticLine){ .mbps = { 8 } });
+  LagTransfer *download = lag_recording_get_transfer (recording, 0);
+  g_autoptr (LagResult) result = NULL;
+
+  /* The scored phase has buckets 32 to 71. A second's bytes from before it come late, and its own
+   * last half second's come after it. */
+  for (guint i = 0; i < 4; i++)
+    {
+      lag_transfer_set_bucket (download, 28 + i, 0);
+      lag_transfer_set_bucket (download, 32 + i, 500000);
+      lag_transfer_set_bucket (download, 70 + i / 2, 0);
+    }
+  synthetic_disturb_servers (recording, 8000, 26000, 1000);
+  result = analyse (recording);
+  g_assert_cmpfloat_with_epsilon (result->loaded[LAG_DOWN].mbps, 8, 1e-6);
+}
+
+static void
 test_one_way_delay_needs_no_common_clock (void)
 {
   g_autoptr (LagResult) result =
@@ -274,6 +294,8 @@ main (int argc, char **argv)
   g_test_add_func ("/bufferbloat/the-worse-direction-decides", test_the_worse_direction_decides);
   g_test_add_func ("/bufferbloat/both-directions-at-once-are-never-scored",
                    test_both_directions_at_once_are_never_scored);
+  g_test_add_func ("/bufferbloat/a-stall-across-an-end-does-not-skew-the-rate",
+                   test_a_stall_across_an_end_does_not_skew_the_rate);
   g_test_add_func ("/bufferbloat/one-way-delay-needs-no-common-clock",
                    test_one_way_delay_needs_no_common_clock);
   g_test_add_func ("/bufferbloat/loss-has-a-direction", test_loss_has_a_direction);
