@@ -8,7 +8,9 @@ synthetic_dep = declare_dependency(
   dependencies: measure_dep,
 )
 
-foreach name : ['text', 'formulas', 'world', 'bufferbloat', 'diagnosis', 'monitor', 'document']
+foreach name : [
+  'text', 'formulas', 'world', 'bufferbloat', 'diagnosis', 'monitor', 'document', 'recordings',
+]
   test_programs += {
     'name': 'measure-' + name,
     'sources': files('test-@0@.c'.format(name)),
