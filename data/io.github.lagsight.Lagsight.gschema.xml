@@ -13,9 +13,9 @@
       <default>false</default>
       <summary>Whether the window is maximized</summary>
     </key>
-    <key name="agreed-networks" type="as">
+    <key name="agreed-contacts" type="as">
       <default>[]</default>
-      <summary>The networks that the user has agreed to contact</summary>
+      <summary>Those whom the user has agreed to contact, as they were shown</summary>
     </key>
     <key name="location" type="m(ssdd)">
       <default>nothing</default>

@@ -208,7 +208,7 @@ show_phase (LagFigure *figure, LagTerm term, const LagPhaseResult *phase)
       break;
     case LAG_TERM_WARMUP:
       show (figure, lag_text_mbps (phase->warmup_mbps),
-            phase->block_bytes > 0 ? g_format_size (phase->block_bytes) : NULL);
+            phase->block_bytes > 0 ? lag_wording_size (phase->block_bytes) : NULL);
       break;
     case LAG_TERM_LINE_FULL:
       show (figure, word_maybe (phase->line_full), NULL);
@@ -336,7 +336,7 @@ add_conditions (GtkWidget *box, const LagRecording *recording)
                                : NULL;
 
   add_fact (list, _ ("Duration"), lag_text_duration (recording->duration_ms));
-  add_fact (list, _ ("Data used"), g_format_size (recording->data_bytes));
+  add_fact (list, _ ("Data used"), lag_wording_size (recording->data_bytes));
   add_fact (list, _ ("Location"), LAG_WORDING_JOIN (place, located_by));
   add_fact (list, _ ("Provider"), LAG_WORDING_JOIN (recording->asn_name, asn));
   add_fact (list, _ ("Network interface"), LAG_WORDING_JOIN (recording->interface, medium));

@@ -202,7 +202,7 @@ show_progress (LagRunView *self, const LagRecording *recording)
 
   lag_run_model_get_progress (self->model, &progress);
   bounded = !isnan (progress.remaining_ms);
-  size = g_format_size (progress.data_bytes);
+  size = lag_wording_size (progress.data_bytes);
   /* Translators: %s is an amount of data, such as "120 MB". */
   used = g_strdup_printf (_ ("%s used"), size);
   length = lag_text_duration (
@@ -219,7 +219,7 @@ static void
 show_outcome (LagRunView *self, const LagRecording *recording)
 {
   g_autofree char *date = lag_wording_date (recording->started_unix_ms);
-  g_autofree char *size = g_format_size (recording->data_bytes);
+  g_autofree char *size = lag_wording_size (recording->data_bytes);
 
   lag_label_take (
       self->activity,
@@ -285,6 +285,13 @@ lag_run_view_map (GtkWidget *widget)
   queue_refresh (LAG_RUN_VIEW (widget));
 }
 
+/* The scroller takes it, so that the keys scroll and a second Enter stops nothing. */
+static gboolean
+lag_run_view_grab_focus (GtkWidget *widget)
+{
+  return gtk_widget_grab_focus (GTK_WIDGET (LAG_RUN_VIEW (widget)->scroller));
+}
+
 static void
 lag_run_view_dispose (GObject *object)
 {
@@ -302,6 +309,7 @@ lag_run_view_class_init (LagRunViewClass *klass)
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
   G_OBJECT_CLASS (klass)->dispose = lag_run_view_dispose;
+  widget_class->grab_focus = lag_run_view_grab_focus;
   widget_class->map = lag_run_view_map;
 
   g_type_ensure (LAG_TYPE_DIAGNOSIS_VIEW);

@@ -40,6 +40,8 @@ struct _LagTestPage
 
 G_DEFINE_FINAL_TYPE (LagTestPage, lag_test_page, ADW_TYPE_BIN)
 
+static guint model_changed_signal;
+
 static const struct
 {
   const char *icon_name;
@@ -60,6 +62,15 @@ static const struct
                          N_ ("Leave this running while you work or play. It sends only small "
                              "pings, and notes every spike and outage, and where it happened.") },
 };
+
+/* The focus follows, unless the user is looking at another view. */
+static void
+switch_to (LagTestPage *self, gpointer state, GtkWidget *focus)
+{
+  lag_stack_show (self->stack, state);
+  if (gtk_widget_get_child_visible (GTK_WIDGET (self)))
+    gtk_widget_grab_focus (focus);
+}
 
 static gboolean
 has_samples (const LagRecording *recording)
@@ -95,8 +106,7 @@ finished_cb (LagTestPage *self)
   gtk_label_set_text (self->reason, recording->error->message);
   g_free (self->failed_network);
   self->failed_network = g_strdup (gtk_label_get_text (self->network_title));
-  lag_stack_show (self->stack, self->failure);
-  gtk_widget_grab_focus (self->retry);
+  switch_to (self, self->failure, self->retry);
 }
 
 /* The failure was another network's, so the start page, which names the new one, comes back. */
@@ -158,6 +168,9 @@ lag_test_page_class_init (LagTestPageClass *klass)
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
   G_OBJECT_CLASS (klass)->dispose = lag_test_page_dispose;
+
+  model_changed_signal = g_signal_new ("model-changed", LAG_TYPE_TEST_PAGE, G_SIGNAL_RUN_LAST, 0,
+                                       NULL, NULL, NULL, G_TYPE_NONE, 0);
 
   gtk_widget_class_set_template_from_resource (widget_class, LAG_UI ("lag-test-page"));
   gtk_widget_class_bind_template_child (widget_class, LagTestPage, stack);
@@ -245,16 +258,18 @@ lag_test_page_set_model (LagTestPage *self, LagRunModel *model)
       lag_run_model_stop (self->model);
     }
   g_set_object (&self->model, model);
+  g_signal_emit (self, model_changed_signal, 0);
 
   if (model == NULL)
     {
-      lag_stack_show (self->stack, self->welcome);
-      gtk_widget_grab_focus (self->start);
+      switch_to (self, self->welcome, self->start);
       adw_bin_set_child (self->run, NULL);
       return;
     }
 
-  g_signal_connect_object (model, "finished", G_CALLBACK (finished_cb), self, G_CONNECT_SWAPPED);
+  /* It comes after the window's handler, which enables the buttons that take the focus. */
+  g_signal_connect_object (model, "finished", G_CALLBACK (finished_cb), self,
+                           G_CONNECT_SWAPPED | G_CONNECT_AFTER);
   adw_bin_set_child (self->run, GTK_WIDGET (lag_run_view_new (model, FALSE)));
-  lag_stack_show (self->stack, self->run);
+  switch_to (self, self->run, adw_bin_get_child (self->run));
 }

@@ -16,7 +16,7 @@ G_DECLARE_FINAL_TYPE (LagTestPage, lag_test_page, LAG, TEST_PAGE, AdwBin)
 LagTestPage *lag_test_page_new (LagTest test);
 const char *lag_test_page_get_icon_name (LagTest test);
 
-/* NULL is the start page. */
+/* NULL is the start page. Setting it emits "model-changed". */
 LagRunModel *lag_test_page_get_model (LagTestPage *self);
 void lag_test_page_set_model (LagTestPage *self, LagRunModel *model);
 

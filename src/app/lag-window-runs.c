@@ -167,6 +167,7 @@ launch (LagWindow *self)
   if (lag_test_page_get_model (self->pages[LAG_TEST_WORLD]) != NULL)
     lag_run_model_stop (lag_test_page_get_model (self->pages[LAG_TEST_WORLD]));
 
+  lag_window_show_test (self, test);
   lag_test_page_set_model (self->pages[test], self->running);
   g_signal_connect_object (self->running, "finished", G_CALLBACK (finished_cb), self,
                            G_CONNECT_SWAPPED);
@@ -180,30 +181,42 @@ launch (LagWindow *self)
   self->inhibit_cookie =
       gtk_application_inhibit (application, GTK_WINDOW (self), GTK_APPLICATION_INHIBIT_SUSPEND,
                                _ ("A connection test is running"));
-  lag_window_show_test (self, test);
-  lag_window_update_actions (self);
+}
+
+/* Consent is to those who are contacted, because one network may use others for another test. */
+static GStrv
+dup_agreed (void)
+{
+  return g_settings_get_strv (lag_settings_get (), "agreed-contacts");
 }
 
 static gboolean
-has_agreed (const char *network)
+has_agreed (GStrv contacts)
 {
-  g_auto (GStrv) agreed = g_settings_get_strv (lag_settings_get (), "agreed-networks");
+  g_auto (GStrv) agreed = dup_agreed ();
 
-  return g_strv_contains ((const char *const *) agreed, network);
+  for (; *contacts != NULL; contacts++)
+    if (!g_strv_contains ((const char *const *) agreed, *contacts))
+      return FALSE;
+  return TRUE;
 }
 
 static void
-consent_accepted_cb (LagWindow *self)
+consent_accepted_cb (LagWindow *self, const char *response, GObject *dialog)
 {
-  g_auto (GStrv) agreed = g_settings_get_strv (lag_settings_get (), "agreed-networks");
-  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
-  g_auto (GStrv) extended = NULL;
+  GStrv contacts = g_object_get_data (dialog, "contacts");
 
-  g_strv_builder_addv (builder, (const char **) agreed);
-  if (!has_agreed (self->asked_options->network))
-    g_strv_builder_add (builder, self->asked_options->network);
-  extended = g_strv_builder_end (builder);
-  g_settings_set_strv (lag_settings_get (), "agreed-networks", (const char *const *) extended);
+  if (!has_agreed (contacts))
+    {
+      g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+      g_auto (GStrv) agreed = dup_agreed ();
+      g_auto (GStrv) extended = NULL;
+
+      g_strv_builder_addv (builder, (const char **) agreed);
+      g_strv_builder_addv (builder, (const char **) contacts);
+      extended = g_strv_builder_end (builder);
+      g_settings_set_strv (lag_settings_get (), "agreed-contacts", (const char *const *) extended);
+    }
   launch (self);
 }
 
@@ -220,7 +233,7 @@ describe_data (const LagOptions *options)
                           ? typical_mbps[direction]
                           : options->line.line_mbps[direction];
   bytes = lag_run_estimate_bytes (options->test, mbps[LAG_DOWN], mbps[LAG_UP]);
-  size = g_format_size (bytes);
+  size = lag_wording_size (bytes);
   speed = lag_text_mbps (mbps[LAG_DOWN]);
 
   if (options->test == LAG_TEST_MONITOR)
@@ -234,7 +247,7 @@ describe_data (const LagOptions *options)
 static char *
 describe_limit (const LagOptions *options)
 {
-  g_autofree char *size = g_format_size (options->max_data_bytes);
+  g_autofree char *size = lag_wording_size (options->max_data_bytes);
 
   if (options->max_data_bytes == 0)
     return g_strdup (_ ("You can set a data limit in Preferences."));
@@ -255,9 +268,7 @@ ask_for_consent (LagWindow *self)
   AdwMessageDialog *dialog;
   GtkWidget *list;
 
-  metered = self->asked_profile == NULL &&
-            g_network_monitor_get_network_metered (g_network_monitor_get_default ());
-  if (self->asked_profile != NULL || (has_agreed (options->network) && !metered))
+  if (self->asked_profile != NULL)
     {
       launch (self);
       return;
@@ -270,12 +281,19 @@ ask_for_consent (LagWindow *self)
       return;
     }
 
+  metered = g_network_monitor_get_network_metered (g_network_monitor_get_default ());
+  if (!metered && has_agreed (contacts))
+    {
+      launch (self);
+      return;
+    }
+
   data = describe_data (options);
   limit = describe_limit (options);
   body = g_strconcat (data, " ", limit, NULL);
   dialog = lag_ask (GTK_WIDGET (self),
-                    metered ? _ ("Test on a Metered Connection?") : _ ("Before the First Test"),
-                    body, _ ("_Start Test"), ADW_RESPONSE_SUGGESTED);
+                    metered ? _ ("Test on a Metered Connection?") : _ ("Before You Start"), body,
+                    _ ("_Start Test"), ADW_RESPONSE_SUGGESTED);
 
   list = gtk_box_new (GTK_ORIENTATION_VERTICAL, 6);
   gtk_box_append (GTK_BOX (list),
@@ -284,6 +302,8 @@ ask_for_consent (LagWindow *self)
     gtk_box_append (GTK_BOX (list), lag_paragraph_new (*contact, NULL));
   gtk_widget_add_css_class (list, "panel");
   adw_message_dialog_set_extra_child (dialog, list);
+  g_object_set_data_full (G_OBJECT (dialog), "contacts", g_steal_pointer (&contacts),
+                          (GDestroyNotify) g_strfreev);
   g_signal_connect_object (dialog, "response::accept", G_CALLBACK (consent_accepted_cb), self,
                            G_CONNECT_SWAPPED);
 }

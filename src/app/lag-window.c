@@ -95,6 +95,7 @@ lag_window_show_detail (LagWindow *self, GtkWidget *view, const char *title, con
   adw_window_title_set_title (self->detail_title, title);
   adw_bin_set_child (self->detail_bin, view);
   adw_leaflet_set_visible_child (self->leaflet, self->detail);
+  gtk_widget_grab_focus (view);
   lag_window_update_actions (self);
 }
 
@@ -164,10 +165,7 @@ stop_cb (GtkWidget *widget, const char *action, GVariant *parameter)
 static void
 new_test_cb (GtkWidget *widget, const char *action, GVariant *parameter)
 {
-  LagWindow *self = LAG_WINDOW (widget);
-
-  lag_test_page_set_model (get_shown_page (self), NULL);
-  lag_window_update_actions (self);
+  lag_test_page_set_model (get_shown_page (LAG_WINDOW (widget)), NULL);
 }
 
 static void
@@ -280,6 +278,8 @@ lag_window_init (LagWindow *self)
   for (LagTest test = 0; test < LAG_N_TESTS; test++)
     {
       self->pages[test] = lag_test_page_new (test);
+      g_signal_connect_object (self->pages[test], "model-changed",
+                               G_CALLBACK (lag_window_update_actions), self, G_CONNECT_SWAPPED);
       adw_view_stack_add_titled_with_icon (
           self->views, GTK_WIDGET (self->pages[test]), lag_names_get_id (&lag_test_names, test),
           lag_names_get_title (&lag_test_names, test), lag_test_page_get_icon_name (test));
@@ -293,7 +293,6 @@ lag_window_init (LagWindow *self)
 
   /* From here until dispose the views are whole, and actions follow them. */
   self->history = history;
-  lag_window_update_actions (self);
   lag_test_page_set_model (self->pages[LAG_TEST_WORLD], NULL);
 
   g_settings_bind (settings, "window-width", self, "default-width", G_SETTINGS_BIND_DEFAULT);

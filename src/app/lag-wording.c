@@ -99,6 +99,17 @@ lag_wording_whole (double value)
 }
 
 char *
+lag_wording_size (guint64 bytes)
+{
+  double megabytes = round ((double) bytes / 1e6);
+
+  if (megabytes < 10 || megabytes >= 1000)
+    return g_format_size (bytes);
+  /* Translators: Megabytes. */
+  return g_strdup_printf (_ ("%.0f MB"), megabytes);
+}
+
+char *
 lag_wording_error (const GError *error)
 {
   if (error->domain != LAG_ERROR || error->code == LAG_ERROR_USAGE)

@@ -36,6 +36,9 @@ char *lag_wording_p95 (const LagSpread *spread, char *(*format) (double) );
 /* A number without a unit or decimals; NAN gives a dash. */
 char *lag_wording_whole (double value);
 
+/* An amount of data, with no more digits than an estimate has. */
+char *lag_wording_size (guint64 bytes);
+
 /* The cause and what to try, then the error's own message. */
 char *lag_wording_error (const GError *error);
 
