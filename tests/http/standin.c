@@ -24,6 +24,7 @@ standin_run_tests (void)
   port = g_data_input_stream_read_line (output, NULL, NULL, NULL);
   g_assert_nonnull (port);
   status = g_test_run ();
+  lag_context_await_all ();
 
   g_subprocess_force_exit (process);
   g_subprocess_wait (process, NULL, NULL);

@@ -13,8 +13,8 @@
 /* HTTP/1.1 carries one request at a time, so keeping to a schedule takes several connections:
  * enough at first for this long a round trip, and more whenever all of them are busy. */
 #define EXPECTED_RTT_MS 400
-#define MAX_LINES 16
-#define MAX_OUTAGE_DIALS 8
+#define MAX_LINES 32
+#define MAX_DIALS 8
 #define REDIAL_PAUSE_MS 250
 
 #define HOUSEKEEPING_MS 250
@@ -294,11 +294,13 @@ probe (LagHttpProber *self)
     }
 
   g_array_append_val (self->unsent_ms, due_ms);
+  if (self->n_dialling >= MAX_DIALS)
+    return;
 
   /* A dial that is already waiting backs off, and would be slow to notice the end of an outage. */
-  if (self->unreachable && self->n_dialling < MAX_OUTAGE_DIALS)
+  if (self->unreachable)
     dial (self);
-  else if (self->n_dialling == 0)
+  else
     self->n_wanted = MIN (self->n_wanted + 1, MAX_LINES);
 }
 

@@ -389,6 +389,7 @@ upload (LagHttpStream *self, gsize size, GError **error)
   g_autoptr (GError) cause = NULL;
   LagTcpInfo info = { 0 };
   gboolean done;
+  gboolean rejected;
 
   /* The head is counted with the body, which only brings its first bytes a little forward. */
   lag_tcp_info_read (lag_connection_get_socket (self->connection), &info);
@@ -399,10 +400,11 @@ upload (LagHttpStream *self, gsize size, GError **error)
   if (done)
     close_if_told (self, state.reply.headers);
 
-  self->is_void = cause != NULL && cause->domain == LAG_ERROR &&
-                  !lag_http_refusal_matches (cause) &&
-                  (self->counted_bytes > 0 || cause->code != LAG_ERROR_DROPPED);
-  if (self->is_void)
+  /* Before anything is counted, a close may be routine, and silence may be one busy worker. */
+  rejected = cause != NULL && cause->domain == LAG_ERROR && !lag_http_refusal_matches (cause) &&
+             (self->counted_bytes > 0 || cause->code != LAG_ERROR_DROPPED);
+  self->is_void = rejected && (self->counted_bytes > 0 || cause->code != LAG_ERROR_TIMEOUT);
+  if (rejected)
     g_set_error (error, LAG_ERROR, LAG_ERROR_UPLOAD_REJECTED,
                  "An upload of %zu bytes was not accepted: %s", size, cause->message);
   else if (cause != NULL)
@@ -469,6 +471,8 @@ make_requests (LagHttpStream *self)
         return LAG_HTTP_STREAM_CAPPED;
       if (g_cancellable_is_cancelled (self->cancellable))
         return LAG_HTTP_STREAM_STOPPED;
+      if (lag_error_get_code (self->error) == LAG_ERROR_UPLOAD_REJECTED)
+        break;
 
       /* A server may close a connection between two requests without saying so. */
       if (!reused)

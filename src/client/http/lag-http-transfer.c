@@ -194,7 +194,9 @@ run (LagHttpTransfer *self, GError **error)
 
       if (!tend_streams (self, &spec))
         {
-          if (!self->capped && self->error != NULL)
+          if (lag_error_get_code (self->error) == LAG_ERROR_UPLOAD_REJECTED)
+            self->is_void = TRUE;
+          else if (!self->capped && self->error != NULL)
             g_set_error (error, LAG_ERROR, self->announced ? LAG_ERROR_DROPPED : LAG_ERROR_NO_LOAD,
                          "No load could be kept up: %s", self->error->message);
           return self->moved_ms;
