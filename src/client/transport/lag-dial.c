@@ -404,5 +404,6 @@ lag_tcp_info_read (GSocket *socket, LagTcpInfo *info)
 
   info->rtt_ms = kernel.tcpi_rtt / 1000.0;
   info->acked_bytes = kernel.tcpi_bytes_acked;
+  info->received_bytes = kernel.tcpi_bytes_received;
   return TRUE;
 }

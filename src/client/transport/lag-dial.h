@@ -46,6 +46,7 @@ typedef struct
 {
   double rtt_ms;
   guint64 acked_bytes;
+  guint64 received_bytes;
   char congestion[LAG_CONGESTION_SIZE];
 } LagTcpInfo;
 

@@ -7,6 +7,7 @@
 
 #include <string.h>
 
+#include "client/transport/lag-dial.h"
 #include "wire/lag-address.h"
 
 /* Connections that overlap share one copy of a CA file, which may be a whole system bundle. */
@@ -132,8 +133,10 @@ judge (const LagOptions *options, GTlsConnection *tls, const char *name, const c
 }
 
 static GError *
-explain_failure (const GError *cause, const char *name)
+explain_failure (const GError *cause, GIOStream *tcp, const char *name)
 {
+  LagTcpInfo info;
+
   if (g_error_matches (cause, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     return g_error_copy (cause);
 
@@ -141,7 +144,11 @@ explain_failure (const GError *cause, const char *name)
     return g_error_new_literal (LAG_ERROR, LAG_ERROR_INTERNAL,
                                 "TLS is not available: install glib-networking");
 
-  if (g_error_matches (cause, G_TLS_ERROR, G_TLS_ERROR_NOT_TLS))
+  /* GIO's codes do not tell a server that hung up from one that answered in plain text. A bare
+   * hang-up counts as one byte. */
+  if (cause->domain == G_TLS_ERROR &&
+      lag_tcp_info_read (g_socket_connection_get_socket (G_SOCKET_CONNECTION (tcp)), &info) &&
+      info.received_bytes > 1)
     return g_error_new (LAG_ERROR, LAG_ERROR_CAPTIVE_PORTAL,
                         "What answers at %s does not speak TLS; if the server uses plain HTTP, "
                         "begin its address with http://",
@@ -189,7 +196,7 @@ lag_trust_handshake (const LagOptions *options,
       g_tls_connection_handshake (tls, cancellable, &cause);
     }
 
-  verdict = cause != NULL ? explain_failure (cause, name) : judge (options, tls, name, pin);
+  verdict = cause != NULL ? explain_failure (cause, tcp, name) : judge (options, tls, name, pin);
   if (verdict == NULL)
     return g_steal_pointer (&stream);
 

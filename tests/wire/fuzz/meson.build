@@ -8,24 +8,32 @@
 #     _fuzz/corpus tests/wire/fuzz/seeds/frames
 #
 # Keep what it finds as one more seed.
-fuzz_targets = ['addresses', 'datagrams', 'frames', 'messages', 'tokens']
+fuzz_targets = {
+  'addresses': wire_dep,
+  'datagrams': wire_dep,
+  'frames': wire_dep,
+  'messages': wire_dep,
+  'requests': server_dep,
+  'results': wire_dep,
+  'tokens': wire_dep,
+}
 if build_client
-  fuzz_targets += 'replies'
+  fuzz_targets += {'replies': client_dep, 'responses': client_dep}
 endif
 
-foreach target : fuzz_targets
+foreach target, tested : fuzz_targets
   source = files('fuzz-' + target + '.c')
-  dependencies = [target == 'replies' ? client_dep : wire_dep]
+  named = declare_dependency(compile_args: '-DFUZZ_TARGET="@0@"'.format(target))
   test_programs += {
     'name': 'fuzz-' + target,
     'sources': [source, files('replay.c')],
-    'dependencies': dependencies + declare_dependency(compile_args: '-DFUZZ_TARGET="@0@"'.format(target)),
+    'dependencies': [tested, named],
   }
   if '-fsanitize=fuzzer-no-link' in get_option('c_args')
     executable('fuzz-' + target, source,
       c_args: test_c_args,
       link_args: '-fsanitize=fuzzer',
-      dependencies: dependencies,
+      dependencies: tested,
     )
   endif
 endforeach
