@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include "lag-script.h"
+#include "client/host/lag-gateway.h"
 #include "client/host/lag-host.h"
 #include "client/host/lag-knocker.h"
 #include "client/host/lag-route.h"
@@ -51,6 +52,28 @@ test_knock (void)
       g_assert_cmpfloat (knock.rtt_ms, >=, 0);
       g_assert_cmpint (knock.refused, ==, !listening);
     }
+}
+
+/* Whether or not ICMP sockets are allowed here, some way gets an answer from a closed port. */
+static void
+test_gateway (void)
+{
+  g_autoptr (LagContext) context = new_context (FALSE);
+  g_autoptr (LagRecording) recording = lag_recording_new (LAG_TEST_BUFFERBLOAT);
+  g_autoptr (GSocketAddress) address = NULL;
+  g_autoptr (GSocket) socket = bind_port (&address);
+  g_autoptr (LagGateway) gateway = lag_gateway_new (context, address, 100);
+  GArray *pings = recording->gateway.pings;
+
+  while (pings->len < 3)
+    {
+      lag_gateway_tick (gateway, lag_context_now_ms (context), &recording->gateway);
+      g_usleep (10000);
+    }
+
+  g_assert_cmpint (g_array_index (pings, LagPing, 0).kind, ==, LAG_PING_GATEWAY);
+  g_assert_cmpint (g_array_index (pings, LagPing, 0).fate, ==, LAG_FATE_ANSWERED);
+  g_assert_cmpfloat (g_array_index (pings, LagPing, 0).rtt_ms, >=, 0);
 }
 
 static void
@@ -181,6 +204,7 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/host/proxy-is-named-without-password", test_proxy);
   g_test_add_func ("/host/knock-times-open-and-closed-ports", test_knock);
+  g_test_add_func ("/host/gateway-needs-no-privileges", test_gateway);
   g_test_add_data_func ("/host/loopback-has-no-gateway", NULL, test_loopback);
   g_test_add_data_func ("/host/simulated-run-has-no-route", "simulated", test_loopback);
   g_test_add_func ("/host/lan-or-not", test_lan);

@@ -90,7 +90,7 @@ lag_gateway_tick (LagGateway *self, double now_ms, LagTrace *trace)
     return;
 
   sent = lag_knocker_send (self->knocker, self->way, self->address, NULL);
-  self->due_ms = fmax (self->due_ms + self->interval_ms, now_ms);
+  self->due_ms = fmax (self->due_ms + self->interval_ms, now_ms + self->interval_ms / 2);
   if (self->way == LAG_KNOCK_UDP)
     self->due_ms = now_ms + UDP_INTERVAL_MS;
 

@@ -32,7 +32,7 @@ typedef struct
 LagSoloVerdict lag_solo_step (LagSolo *self);
 
 /* The main server's load failed: reconnects, fails over, or ends the test. */
-void lag_solo_fail (LagSolo *self, const GError *error);
+void lag_solo_fail (LagSolo *self, const GError *cause);
 
 void lag_solo_interrupt (LagPlan *plan, LagMarkKind kind);
 
