@@ -55,7 +55,7 @@ test_each_known_cause_is_named (void)
     { "worse-upload", "C", "unknown", "line_unconfirmed", "no other server" },
     { "flow-queueing", "A+", "none", "", "own packets waited 299 ms" },
     { "own-traffic", "D", "access", "cross_traffic", "rose too" },
-    { "rationed-icmp", "A+", "none", "", "a second server added no speed" },
+    { "rationed-icmp", "A+", "none", "", "The link was full" },
     { "lingering", "F", "unknown", "", "back to normal in 6.4 s" },
     { "failover", "B", "home", "route_changed", "Downloading at 4.7 Mbit/s" },
   };
