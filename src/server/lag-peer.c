@@ -199,9 +199,10 @@ static void
 linger_cb (gpointer data)
 {
   LagPeer *self = data;
+  guint8 unwanted[LAG_WIRE_BLOCK_SIZE];
 
   /* With MSG_TRUNC, TCP discards without copying. */
-  gssize discarded = recv (self->watch.fd, NULL, G_MAXINT, MSG_TRUNC);
+  gssize discarded = recv (self->watch.fd, unwanted, sizeof unwanted, MSG_TRUNC);
 
   if (discarded == 0 || (discarded < 0 && !is_transient (errno)))
     lag_peer_free (self);

@@ -4,6 +4,7 @@ caller_dep = declare_dependency(
     dependencies: server_dep,
     build_by_default: false,
   ),
+  sources: get_option('b_sanitize') == 'thread' ? files('glib-for-tsan.c') : [],
   dependencies: server_dep,
 )
 
@@ -16,3 +17,24 @@ foreach name : ['parts', 'sessions', 'limits', 'coordinator', 'program']
     'timeout': 120,
   }
 endforeach
+
+if build_client and python.found()
+  bench_load = executable('bench-load', 'bench-load.c',
+    c_args: test_c_args,
+    dependencies: client_dep,
+    build_by_default: false,
+  )
+  bench_crowd = executable('bench-crowd', 'bench-crowd.c',
+    c_args: test_c_args,
+    dependencies: caller_dep,
+    build_by_default: false,
+  )
+
+  # Meson's MALLOC_PERTURB_ would fill every buffer that is allocated or freed.
+  benchmark('speed', python,
+    args: [files('speed.py'), server_exe, bench_load, bench_crowd],
+    env: test_env + {'MALLOC_PERTURB_': '0'},
+    timeout: 600,
+    verbose: true,
+  )
+endif
