@@ -13,7 +13,7 @@
 #define MIN_WINDOW_BYTES (2 * PACKET_BYTES)
 #define MAX_WINDOW_BYTES (4 * 1024 * 1024) /* Linux's default limit on a send buffer. */
 
-/* Several CUBIC flows seldom back off together, so their sum falls by less than one flow's 30%. */
+/* Milder than CUBIC's 30%, since a real overflow spares some of the flows. */
 #define WINDOW_CUT 0.85
 #define REGAINED_PER_SECOND 0.08
 
@@ -50,6 +50,7 @@ lag_flow_init (LagFlow *self, LagLane *lane, const LagLane *ack_lane, gint64 one
     .one_way_us = one_way_us,
     .window_bytes = INITIAL_WINDOW_BYTES,
     .window_hit_us = G_MININT64 / 2,
+    .n_overflows = lane->n_overflows,
     .held_since_us = LAG_LINE_NEVER,
   };
 }
@@ -60,6 +61,13 @@ lag_flow_purge (LagFlow *self)
   g_queue_clear_full (&self->travelling, g_free);
   g_queue_clear_full (&self->delivered, g_free);
   self->in_flight_bytes = 0;
+}
+
+/* Pings and handshakes are not: they are small enough to fit into any queue. */
+static gboolean
+is_bulk (const LagFlow *self)
+{
+  return self->in_flight_bytes >= INITIAL_WINDOW_BYTES / 2;
 }
 
 static gint64
@@ -106,12 +114,24 @@ static void
 meet_full_queue (LagFlow *self, gint64 now_us)
 {
   self->held_since_us = MIN (self->held_since_us, now_us);
-  if (now_us - self->held_since_us < get_round_trip_us (self, now_us))
+  if (now_us - self->held_since_us >= get_round_trip_us (self, now_us))
+    self->lane->n_overflows++;
+}
+
+/* An overflowing queue drops packets of every bulk flow, so they back off together. */
+static void
+follow_overflows (LagFlow *self)
+{
+  if (self->n_overflows == self->lane->n_overflows)
     return;
 
-  self->peak_bytes = (double) self->in_flight_bytes;
-  self->window_bytes = MAX (MIN_WINDOW_BYTES, self->peak_bytes * WINDOW_CUT);
+  self->n_overflows = self->lane->n_overflows;
   self->held_since_us = LAG_LINE_NEVER;
+  if (is_bulk (self))
+    {
+      self->peak_bytes = (double) self->in_flight_bytes;
+      self->window_bytes = MAX (MIN_WINDOW_BYTES, self->peak_bytes * WINDOW_CUT);
+    }
 }
 
 gsize
@@ -119,6 +139,7 @@ lag_flow_admit (LagFlow *self, gint64 now_us, gint64 *retry_us)
 {
   gint64 excess_us = lag_lane_get_wait_us (self->lane, now_us) - self->lane->buffer_us;
 
+  follow_overflows (self);
   take_acknowledgements (self, now_us);
 
   if ((double) self->in_flight_bytes >= self->window_bytes)
@@ -131,8 +152,7 @@ lag_flow_admit (LagFlow *self, gint64 now_us, gint64 *retry_us)
       return 0;
     }
 
-  /* Pings and handshakes are small enough to fit into any queue. */
-  if (excess_us > 0 && self->in_flight_bytes >= INITIAL_WINDOW_BYTES / 2)
+  if (excess_us > 0 && is_bulk (self))
     {
       meet_full_queue (self, now_us);
       *retry_us = now_us + excess_us;

@@ -19,6 +19,7 @@ typedef struct
   double bytes_per_us;
   gint64 buffer_us;  /* Bulk flows hold back while the wait is longer than this. */
   double free_at_us; /* When everything queued so far will have left. */
+  guint n_overflows;
 } LagLane;
 
 void lag_lane_init (LagLane *self, double rate_mbps, double buffer_ms);
@@ -51,7 +52,8 @@ typedef struct
   double window_bytes;
   double peak_bytes;    /* The window at its last cut; 0 during slow start. */
   gint64 window_hit_us; /* When the window last held the sender back. */
-  gint64 held_since_us; /* Since when the queue alone has; LAG_LINE_NEVER when it does not. */
+  gint64 held_since_us; /* Since when the queue alone has, or LAG_LINE_NEVER. */
+  guint n_overflows;    /* The lane's count when the flow last looked. */
 } LagFlow;
 
 void lag_flow_init (LagFlow *self, LagLane *lane, const LagLane *ack_lane, gint64 one_way_us);
