@@ -289,18 +289,25 @@ ping (Scripted *self, LagPingKind kind, LagRole role)
               self->server.n_opens },
   };
 
+  if (is_cut (script, script->now_ms))
+    {
+      event.ping.rtt_ms = NAN;
+      event.ping.fate = LAG_FATE_LOST;
+    }
   if (kind == LAG_PING_SERVER)
     lag_signed_report_add_ping (self->report, (gint64) script->now_ms, rtt_ms + self->server.lies);
   emit (self, event);
 }
 
-/* Like TCP after a long back-off, a session that has met a cut never recovers. */
+/* Like TCP after a long back-off, a session that has met a cut never recovers. Plain HTTP has no
+ * session, and only loses its probes. */
 static void
 step_pings (Scripted *self)
 {
   const LagScript *script = self->script;
 
-  if (self->heard_ms < script->cut_start_ms && script->now_ms >= script->cut_start_ms)
+  if ((self->server.abilities & LAG_CAN_SERVER_PING) && self->heard_ms < script->cut_start_ms &&
+      script->now_ms >= script->cut_start_ms)
     {
       if (script->now_ms > self->heard_ms + SILENCE_MS)
         drop (self, LAG_ERROR_TIMEOUT, 0);

@@ -39,10 +39,10 @@ test_cut (gconstpointer abilities)
       g_assert_cmpfloat_with_epsilon (g_array_index (result->outages, LagMark, 0).end_ms,
                                       script->cut_end_ms, 2000);
 
-      /* Knocks cost no ticket; sessions do. */
-      g_assert_cmpuint (server->n_knocks, >=, 33);
-      g_assert_cmpuint (server->n_knocks, <=, 37);
-      g_assert_cmpuint (server->n_opens, ==, 2);
+      /* Knocks cost no ticket; sessions do. A public server gets only its one probe a second. */
+      g_assert_cmpuint (server->n_knocks, >=, script->thrifty ? 0 : 33);
+      g_assert_cmpuint (server->n_knocks, <=, script->thrifty ? 0 : 37);
+      g_assert_cmpuint (server->n_opens, ==, script->thrifty ? 1 : 2);
     }
 }
 

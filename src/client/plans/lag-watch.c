@@ -102,8 +102,10 @@ tend (LagPlan *plan, LagPlanPeer *peer)
       return TRUE;
     }
 
-  if (plan->setup.knock != NULL && peer->remote != NULL && is_silent (plan, peer) &&
-      !is_refusal (peer->error) && plan->now_ms >= peer->watch.knocked_ms + KNOCK_PERIOD_MS)
+  /* Probes are knocks already: each ends as a ping, and they redial by themselves. */
+  if (peer->probe_interval_ms[LAG_ROLE_NONE] == 0 && plan->setup.knock != NULL &&
+      peer->remote != NULL && is_silent (plan, peer) && !is_refusal (peer->error) &&
+      plan->now_ms >= peer->watch.knocked_ms + KNOCK_PERIOD_MS)
     {
       peer->watch.knocked_ms = plan->now_ms;
       plan->setup.knock (peer->endpoint, peer->remote, plan->setup.user_data);
