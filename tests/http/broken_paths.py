@@ -44,7 +44,9 @@ class Pair(ExitStack):
             "ip address add fe80::1/64 dev a"
         )
         script = Path(__file__).with_name("standin.py")
-        self.server.start(sys.executable, script, "::", 8080, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
+        self.server.start(
+            sys.executable, script, "::", 8080, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL
+        )
         self.server.await_listener("*", 8080)
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory()))
         (self.folder / "hosts").write_text(f"{IPV6} {NAME}\n{IPV4} {NAME}\n")
@@ -98,7 +100,8 @@ def blocked_direct_path_blames_the_proxy() -> None:
     with Pair() as pair:
         pair.silence(IPV4)
         pair.silence(IPV6)
-        result = pair.user(https_proxy="http://proxy.test:3128").run("bufferbloat", "--network=public")
+        user = pair.user(https_proxy="http://proxy.test:3128")
+        result = user.run("bufferbloat", "--network=public")
         assert_named_in_time(result, "proxy")
         assert "proxy.test" in result["error"]["message"]
 
@@ -146,12 +149,14 @@ def chosen_interface_carries_everything() -> None:
         pair.client.connect("wan-b", pair.server, "b")
         pair.server.shell("ip address add 203.0.113.1/24 dev b")
         pair.client.shell(
-            "ip address add 203.0.113.2/24 dev wan-b; ip route add default via 203.0.113.1 metric 9;"
+            "ip address add 203.0.113.2/24 dev wan-b;"
+            "ip route add default via 203.0.113.1 metric 9;"
             "echo 1 >/proc/sys/net/ipv6/conf/wan-a/disable_ipv6"
         )
         pair.server.shell("echo 1 >/proc/sys/net/ipv6/conf/a/disable_ipv6")
         before = pair.count_bytes("wan-a")
-        result = pair.user().run("household", "--network=public", "--interface=wan-b", "--max-data=6MB")
+        user = pair.user()
+        result = user.run("household", "--network=public", "--interface=wan-b", "--max-data=6MB")
 
         assert result["recording"]["interface"] == "wan-b", result["error"]
         assert pair.count_bytes("wan-b") > 1_000_000
@@ -160,7 +165,8 @@ def chosen_interface_carries_everything() -> None:
 
 def outage_shows_as_lost_pings_and_ends() -> None:
     with Pair() as pair, ThreadPoolExecutor(1) as pool:
-        running = pool.submit(pair.user().run, "monitor", "--network=public", "-4", "--duration=30s")
+        user = pair.user()
+        running = pool.submit(user.run, "monitor", "--network=public", "-4", "--duration=30s")
         while pair.read_stats("cloudflare").get("pings", 0) < 4 and not running.done():
             time.sleep(1)
         pair.silence(IPV4)

@@ -24,7 +24,8 @@ class User:
         self._home = tempfile.TemporaryDirectory()
         self._prefix = prefix
         inherited = {key: value for key, value in os.environ.items() if "proxy" not in key.lower()}
-        folders = {f"XDG_{kind}_HOME": self._home.name for kind in ("CACHE", "CONFIG", "DATA", "STATE")}
+        kinds = ("CACHE", "CONFIG", "DATA", "STATE")
+        folders = {f"XDG_{kind}_HOME": self._home.name for kind in kinds}
         self._environment = inherited | folders | settings
 
     def run(self, *arguments: str) -> Result:

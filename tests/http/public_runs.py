@@ -26,7 +26,8 @@ def public_user(cloudflare: str, listed: dict[str, str]) -> User:
 
 def world_completes_on_a_half_dead_list() -> None:
     listed = {"Oslo, Norway": "oslo", "Paris": "dead=silent", "Tokyo": "close", "Rome": "dead=404"}
-    result = public_user("cloudflare,idle", listed).run("world", "--network=public", "--location=Oslo")
+    user = public_user("cloudflare,idle", listed)
+    result = user.run("world", "--network=public", "--location=Oslo")
 
     assert_measured(result)
     assert [server["city"] for server in result["servers"]] == ["Oslo", "Tokyo"]

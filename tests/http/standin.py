@@ -32,6 +32,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 BLOCK = bytes(16384)
 STREAM_BYTES_PER_S = 1_000_000
+UPLOAD_PATHS = {"": "backend/empty.php", "cloudflare": "__up", "nq": "slurp"}
 PAGE = b"<!doctype html><title>Sign in</title>"
 
 
@@ -109,8 +110,8 @@ class Handler(BaseHTTPRequestHandler):
         return json.dumps({"version": int(self.flags.get("version", 1)), "urls": urls}).encode()
 
     def server_list(self, query: list[tuple[str, str]]) -> bytes:
-        paths = {"dlURL": "garbage.php", "ulURL": "empty.php", "pingURL": "empty.php"}
-        files = {key: f"backend/{file}" for key, file in (paths | {"getIpURL": "getIP.php"}).items()}
+        names = {"dlURL": "garbage", "ulURL": "empty", "pingURL": "empty", "getIpURL": "getIP"}
+        files = {key: f"backend/{name}.php" for key, name in names.items()}
         entries = [{"name": name, "server": url} | files for name, url in query]
         return json.dumps([*entries, {"name": "Broken entry"}, 7]).encode()
 
@@ -121,7 +122,7 @@ class Handler(BaseHTTPRequestHandler):
         match kind.removesuffix("-old"), self.command, path:
             case _, "GET", "list":
                 self.reply(200, self.server_list(query))
-            case ("", "POST", "backend/empty.php") | ("cloudflare", "POST", "__up") | ("nq", "POST", "slurp"):
+            case service, "POST", _ if path == UPLOAD_PATHS[service]:
                 self.upload()
             case "", "GET", "backend/empty.php":
                 self.ping(b"")
