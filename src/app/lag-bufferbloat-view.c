@@ -48,6 +48,18 @@ describe_added (double added_ms)
   return isnan (added_ms) ? NULL : g_strdup_printf (_ ("%s of added delay"), added);
 }
 
+static const char *
+explain_grade (const LagResult *result)
+{
+  if (result->grade == LAG_GRADE_NONE)
+    return _ ("This run does not show enough to grade the line fairly.");
+  if (isnan (result->loaded[LAG_UP].added_ms))
+    return _ ("This grade is for the download only.");
+  if (isnan (result->loaded[LAG_DOWN].added_ms))
+    return _ ("This grade is for the upload only.");
+  return _ ("The grade, from A+ to F, is for the worse of download and upload.");
+}
+
 static void
 update_grade (LagBufferbloatView *self, LagResult *result)
 {
@@ -58,9 +70,7 @@ update_grade (LagBufferbloatView *self, LagResult *result)
   lag_widget_set_tone (GTK_WIDGET (self->grade), lag_wording_grade_tone (result->grade));
   lag_label_take (self->grade_title,
                   graded ? describe_added (result->headline.added_ms) : g_strdup (_ ("No grade")));
-  lag_label_show (self->grade_note,
-                  graded ? _ ("The grade, from A+ to F, is for the worse of download and upload.")
-                         : _ ("This run does not show enough to grade the line fairly."));
+  lag_label_show (self->grade_note, explain_grade (result));
 }
 
 static void

@@ -135,6 +135,7 @@ add_vendor (LagGeoipGroup *self, LagGeoipVendor vendor)
   GtkWidget *button =
       gtk_button_new_with_label (installed ? _ ("Remove") : C_ ("verb", "Download"));
 
+  gtk_widget_add_css_class (GTK_WIDGET (row), "credits");
   gtk_widget_set_valign (button, GTK_ALIGN_CENTER);
   gtk_accessible_update_property (GTK_ACCESSIBLE (button), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
                                   info->name, -1);

@@ -50,7 +50,8 @@ struct _LagRunView
   AdwClamp *body;
   GtkWidget *conclusion;
   LagDiagnosisView *diagnosis;
-  GtkExpander *details;
+  GtkToggleButton *details_toggle;
+  AdwBin *details;
 
   LagRunModel *model;
   LagTestView *test_view;
@@ -94,13 +95,11 @@ run_test (LagRunView *self, LagTest test)
 }
 
 static void
-scroll_to_fix (LagRunView *self)
+scroll_to (LagRunView *self, GtkWidget *part)
 {
-  GtkWidget *fix = lag_diagnosis_view_get_fix (self->diagnosis);
   graphene_rect_t bounds;
 
-  gtk_widget_child_focus (fix, GTK_DIR_TAB_FORWARD);
-  if (gtk_widget_compute_bounds (fix, self->content, &bounds))
+  if (gtk_widget_compute_bounds (part, self->content, &bounds))
     gtk_adjustment_set_value (gtk_scrolled_window_get_vadjustment (self->scroller),
                               (double) bounds.origin.y);
 }
@@ -118,7 +117,8 @@ next_cb (LagRunView *self)
       run_test (self, LAG_TEST_BUFFERBLOAT);
       break;
     case STEP_SHOW_FIX:
-      scroll_to_fix (self);
+      gtk_widget_child_focus (lag_diagnosis_view_get_fix (self->diagnosis), GTK_DIR_TAB_FORWARD);
+      scroll_to (self, lag_diagnosis_view_get_fix (self->diagnosis));
       break;
     case STEP_HOUSEHOLD:
       run_test (self, LAG_TEST_HOUSEHOLD);
@@ -135,10 +135,37 @@ next_cb (LagRunView *self)
 static void
 fill_details (LagRunView *self)
 {
-  gboolean wanted = self->concluded != NULL && gtk_expander_get_expanded (self->details);
+  gboolean wanted = self->concluded != NULL && gtk_toggle_button_get_active (self->details_toggle);
 
-  gtk_expander_set_child (self->details,
-                          wanted ? lag_details_new (lag_run_model_get_result (self->model)) : NULL);
+  adw_bin_set_child (self->details,
+                     wanted ? lag_details_new (lag_run_model_get_result (self->model)) : NULL);
+}
+
+static void
+details_placed_cb (LagRunView *self, GdkFrameClock *clock)
+{
+  g_signal_handlers_disconnect_by_func (clock, details_placed_cb, self);
+  scroll_to (self, GTK_WIDGET (self->details_toggle));
+}
+
+/* The figures open below the end of the page, so it scrolls once they have their place. */
+static void
+details_toggled_cb (LagRunView *self)
+{
+  fill_details (self);
+  g_signal_connect_object (gtk_widget_get_frame_clock (GTK_WIDGET (self)), "after-paint",
+                           G_CALLBACK (details_placed_cb), self, G_CONNECT_SWAPPED);
+}
+
+static void
+add_warning (LagRunView *self, const LagWarning *warning)
+{
+  AdwActionRow *row = lag_row_new (warning->message, NULL, warning->withholds ? "dialog-warning-symbolic" : "dialog-information-symbolic");
+  gboolean about_speed = g_str_equal (warning->code, "line_unconfirmed") || g_str_equal (warning->code, "not_saturated");
+
+  if (about_speed && lag_run_model_get_profile (self->model) == NULL)
+    gtk_actionable_set_detailed_action_name (GTK_ACTIONABLE (lag_row_add_button (row, "document-edit-symbolic", _ ("Your Line and Router…"))), "win.preferences::line");
+  gtk_list_box_append (self->warnings, GTK_WIDGET (row));
 }
 
 static void
@@ -153,15 +180,7 @@ show_warnings (LagRunView *self, const LagResult *result)
                                              error->message, "dialog-error-symbolic")));
 
   for (guint i = 0; i < result->warnings->len; i++)
-    {
-      const LagWarning *warning = &g_array_index (result->warnings, LagWarning, i);
-
-      gtk_list_box_append (
-          self->warnings,
-          GTK_WIDGET (lag_row_new (warning->message, NULL,
-                                   warning->withholds ? "dialog-warning-symbolic"
-                                                      : "dialog-information-symbolic")));
-    }
+    add_warning (self, &g_array_index (result->warnings, LagWarning, i));
   gtk_widget_set_visible (GTK_WIDGET (self->warnings), error != NULL || result->warnings->len > 0);
 }
 
@@ -332,9 +351,10 @@ lag_run_view_class_init (LagRunViewClass *klass)
   gtk_widget_class_bind_template_child (widget_class, LagRunView, body);
   gtk_widget_class_bind_template_child (widget_class, LagRunView, conclusion);
   gtk_widget_class_bind_template_child (widget_class, LagRunView, diagnosis);
+  gtk_widget_class_bind_template_child (widget_class, LagRunView, details_toggle);
   gtk_widget_class_bind_template_child (widget_class, LagRunView, details);
   gtk_widget_class_bind_template_callback (widget_class, next_cb);
-  gtk_widget_class_bind_template_callback (widget_class, fill_details);
+  gtk_widget_class_bind_template_callback (widget_class, details_toggled_cb);
 }
 
 static void
