@@ -60,10 +60,15 @@ test_every_member_answers_from_its_distance (void)
 int
 main (int argc, char **argv)
 {
+  int status;
+
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/demo/profiles-are-found-as-typed", test_profiles_are_found_as_typed);
   g_test_add_func ("/demo/every-member-answers-from-its-distance",
                    test_every_member_answers_from_its_distance);
 
-  return g_test_run ();
+  status = g_test_run ();
+  lag_context_await_all ();
+
+  return status;
 }

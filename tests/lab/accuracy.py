@@ -52,8 +52,6 @@ def judge_bufferbloat(kept: Kept) -> Iterator[Check]:
         yield throughput(
             f"{direction} Mbit/s", phase["mbps"], kept.truth.goodput_mbps(direction, window)
         )
-        carried_mbps = kept.truth.carried_mbps(direction, window)
-        yield Check(f"{direction} Mbit/s carried, in any order", "", f"{carried_mbps:.4g}", None)
         yield loss(
             f"{direction} loss %", phase["loss_percent"], kept.truth.round_trip_loss_percent(window)
         )
@@ -214,7 +212,6 @@ def rows_for(
     world: tuple[Judge, ...] = (),
     household: Judge | None = None,
     unprivileged: bool = False,
-    alone: bool = False,
 ) -> Iterator[Row]:
     def row(test: str, on: Link, judges: tuple[Judge, ...], seconds: int) -> Row:
         def perform(bench: Bench) -> object:
@@ -223,7 +220,7 @@ def rows_for(
             return run_peers(bench) if test == "iperf3" else bench.measure("result", test)
 
         tools = ("iperf3", "irtt") if test == "iperf3" else ()
-        return Row(f"{name}.{test}", on, perform, judges, seconds, tools, alone)
+        return Row(f"{name}.{test}", on, perform, judges, seconds, tools)
 
     yield row("bufferbloat", base, (judge_bufferbloat, *bufferbloat), 75)
     yield row("iperf3", base, (judge_peers,), 45)
@@ -250,5 +247,5 @@ ROWS = (
     ),
     *rows_for("slow", link(Fifo(0.256, 300), Fifo(0.256, 300), 50), (judge_no_empty_bucket,)),
     *rows_for("lossy", link(Fifo(20, 20), Fifo(20, 20, loss_percent=2), 10), (judge_loss_direction,)),
-    *rows_for("fast", link(Fifo(500, 50), Fifo(100, 50), 10), alone=True),
+    *rows_for("fast", link(Fifo(500, 50), Fifo(100, 50), 10)),
 )

@@ -65,7 +65,6 @@ class Row:
     judges: tuple[Judge, ...]
     seconds: int = 75  # Roughly; the longest rows start first.
     tools: tuple[str, ...] = ()
-    alone: bool = False  # It needs the processors to itself.
 
 
 def near(name: str, measured: float | None, truth: float, tolerance: float) -> Check:

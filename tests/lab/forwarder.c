@@ -18,7 +18,6 @@
 #include <math.h>
 #include <net/if.h>
 #include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <poll.h>
 #include <sched.h>
 #include <stdio.h>
@@ -37,8 +36,8 @@
 #define BUSY_PACKETS 16
 #define BATCH_US 250
 
-/* A connection that never sends a segment this long carries pings and control messages. */
-#define MIN_LOAD_PAYLOAD 1000
+/* Shorter TCP segments are pings and control messages, which are not part of a load's goodput. */
+#define MIN_LOAD_PAYLOAD 400
 
 typedef enum
 {
@@ -82,24 +81,15 @@ typedef struct
   guint8 bytes[MTU];
 } Packet;
 
-/* One direction of a connection. */
-typedef struct
-{
-  double clear_us; /* When its last packet will have left the line's queue. */
-  gboolean is_load;
-  guint32 acknowledged; /* The receiver's latest acknowledgement number. */
-} Flow;
-
 typedef struct
 {
   int exit_fd;
   Queue line;
   double loss_percent;
-  Flow flows[G_MAXUINT16 + 1]; /* By the client's port. */
+  double flow_clear_us[G_MAXUINT16 + 1]; /* By client port: when its last packet will have left. */
 
-  double late_us;        /* How long after its time the last packet was delivered. */
-  guint64 load_bytes;    /* TCP payload that has reached the receiver in order. */
-  guint64 carried_bytes; /* The same in any order, duplicates included. */
+  double late_us;     /* How long after its time the last packet was delivered. */
+  guint64 load_bytes; /* TCP payload delivered. */
   guint udp_offered;
   guint udp_dropped;
 } Side;
@@ -130,9 +120,9 @@ log_until (double now_us)
     {
       fprintf (log_file, "%lld %d", llround (next_sample_us) + unix_offset_us, cut);
       for (const Side *side = sides; side < sides + N_DIRECTIONS; side++)
-        fprintf (log_file, " %.0f %.0f %" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT " %u %u",
+        fprintf (log_file, " %.0f %.0f %" G_GUINT64_FORMAT " %u %u",
                  get_wait_us (&side->line, next_sample_us), side->late_us, side->load_bytes,
-                 side->carried_bytes, side->udp_offered, side->udp_dropped);
+                 side->udp_offered, side->udp_dropped);
       fputc ('\n', log_file);
 
       next_sample_us += SAMPLE_US;
@@ -171,13 +161,13 @@ pass_queue (Queue *queue, Packet *packet)
 static gboolean
 pass_line (Side *side, Packet *packet)
 {
-  Flow *flow = &side->flows[packet->client_port];
+  double *flow_clear_us = &side->flow_clear_us[packet->client_port];
 
   if (cut || g_rand_double_range (chance, 0, 100) < side->loss_percent)
     return FALSE;
 
   /* As in fq_codel, a flow with nothing queued goes first; it still uses up the line's time. */
-  if (flow_queueing && flow->clear_us <= packet->due_us && packet->tcp_payload < MIN_LOAD_PAYLOAD)
+  if (flow_queueing && *flow_clear_us <= packet->due_us && packet->tcp_payload < MIN_LOAD_PAYLOAD)
     {
       side->line.free_at_us += get_sending_us (&side->line, packet);
       packet->due_us += get_sending_us (&side->line, packet);
@@ -187,7 +177,7 @@ pass_line (Side *side, Packet *packet)
   if (!pass_queue (&side->line, packet))
     return FALSE;
 
-  flow->clear_us = packet->due_us;
+  *flow_clear_us = packet->due_us;
   return TRUE;
 }
 
@@ -200,11 +190,9 @@ advance (Packet *packet)
 
   if (packet->stage == DELIVERY)
     {
-      Flow *flow = &side->flows[packet->client_port];
-
-      flow->is_load |= packet->tcp_payload >= MIN_LOAD_PAYLOAD;
-      if (write (side->exit_fd, packet->bytes, packet->size) > 0 && flow->is_load)
-        side->carried_bytes += packet->tcp_payload;
+      if (write (side->exit_fd, packet->bytes, packet->size) > 0 &&
+          packet->tcp_payload >= MIN_LOAD_PAYLOAD)
+        side->load_bytes += packet->tcp_payload;
       return FALSE;
     }
 
@@ -253,24 +241,6 @@ run_schedule (double now_us)
   return now_us + G_USEC_PER_SEC;
 }
 
-/* Goodput is read from the receiver's acknowledgements, which leave out what came twice and what
- * still waits behind a gap. */
-static void
-count_acknowledged (Side *side, guint16 client_port, const struct tcphdr *header)
-{
-  Flow *flow = &side->flows[client_port];
-  gint32 gain = (gint32) (g_ntohl (header->ack_seq) - flow->acknowledged);
-
-  if (header->syn)
-    flow->is_load = FALSE;
-  if (!header->ack || header->rst || (flow->is_load && gain < 0))
-    return;
-
-  if (flow->is_load)
-    side->load_bytes += (guint32) gain;
-  flow->acknowledged += (guint32) gain;
-}
-
 static void
 parse (Packet *packet)
 {
@@ -288,13 +258,7 @@ parse (Packet *packet)
   if (packet->protocol == IPPROTO_TCP || packet->protocol == IPPROTO_UDP)
     packet->client_port = (guint16) (client_port[0] << 8 | client_port[1]);
   if (packet->protocol == IPPROTO_TCP)
-    {
-      struct tcphdr header;
-
-      memcpy (&header, transport, sizeof header);
-      packet->tcp_payload = packet->size - header_size - header.doff * 4u;
-      count_acknowledged (&sides[up ? DOWN : UP], packet->client_port, &header);
-    }
+    packet->tcp_payload = packet->size - header_size - (transport[12] >> 4) * 4u;
 }
 
 static void
@@ -428,8 +392,8 @@ main (int argc, char **argv)
       return EXIT_FAILURE;
     }
 
-  fputs ("unix_us cut down_wait_us down_late_us down_bytes down_carried down_udp down_udp_dropped "
-         "up_wait_us up_late_us up_bytes up_carried up_udp up_udp_dropped\n",
+  fputs ("unix_us cut down_wait_us down_late_us down_bytes down_udp down_udp_dropped "
+         "up_wait_us up_late_us up_bytes up_udp up_udp_dropped\n",
          log_file);
 
   /* Without the privilege the link is only less punctual, which the log shows. */

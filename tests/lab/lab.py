@@ -20,6 +20,7 @@ from checks import Check, Kept, Row
 from rig import SKIP_STATUS, LabError, enter_or_skip
 
 ROWS = (*accuracy.ROWS, *scenarios.ROWS)
+FAST_MBPS = 100
 MARKS = {True: "ok", False: "MISS", None: ""}
 
 # What a run that went wrong leads to: a missing file, key or figure, or no end.
@@ -57,12 +58,19 @@ def run_row(row: Row, programs: Programs | None, folder: Path) -> bool | None:
     return all(check.holds is not False for check in checks)
 
 
+def count_side_by_side(row: Row, jobs: int) -> int:
+    """Rows that are short of processor time measure the machine, so fast links get more room."""
+    if row.link is None or row.link.down.mbps > FAST_MBPS:
+        return 1
+    return min(jobs, 2) if row.link.down.mbps == FAST_MBPS else jobs
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", default=["*"], help="names or patterns, as in 'clean.*'")
     parser.add_argument("--list", action="store_true", help="name the rows and run nothing")
     parser.add_argument("--build", type=Path, default=Path("_build"), help="the build folder")
-    parser.add_argument("--jobs", type=int, default=4, help="rows side by side (default 4)")
+    parser.add_argument("--jobs", type=int, default=6, help="most rows at once (default 6)")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep results and logs here")
     parser.add_argument("--judge", action="store_true", help="only judge what --keep holds")
     arguments = parser.parse_args()
@@ -91,9 +99,10 @@ def main() -> int:
     outcomes: dict[str, bool | None] = {}
     with tempfile.TemporaryDirectory(prefix="lagsight-lab-") as scratch:
         root = (arguments.keep or Path(scratch)).resolve()
-        for alone in (False, True):
-            group = [row for row in rows if row.alone == alone]
-            with ThreadPoolExecutor(1 if alone or programs is None else arguments.jobs) as pool:
+        widths = {row: count_side_by_side(row, arguments.jobs if programs else 1) for row in rows}
+        for width in sorted(set(widths.values())):
+            group = [row for row in rows if widths[row] == width]
+            with ThreadPoolExecutor(width) as pool:
                 held = pool.map(lambda row: run_row(row, programs, root / row.name), group)
                 outcomes.update(zip((row.name for row in group), held))
 

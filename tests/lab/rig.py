@@ -163,7 +163,7 @@ class Rig(ExitStack):
         self.router.connect("lan", self.access_point, "uplink")
         self.access_point.shell("ip link set dev uplink master bridge")
         self.router.shell(
-            "ip address add 192.168.1.1/24 dev lan; ip address add 2001:db8:a::1/64 dev lan;"
+            "ip address add 192.168.1.1/24 dev lan; ip address add 2001:db8:a::1/64 dev lan nodad;"
             "cd /proc/sys/net; echo 1 >ipv4/ip_forward; echo 1 >ipv6/conf/all/forwarding"
         )
         self.join_home(self.client, 2)
@@ -175,7 +175,7 @@ class Rig(ExitStack):
         for number in range(1, self.n_servers + 1):
             self.servers.shell(
                 f"ip address add 198.51.100.{number}/32 dev net;"
-                f"ip address add 2001:db8:1::{number}/128 dev net"
+                f"ip address add 2001:db8:1::{number}/128 dev net nodad"
             )
 
     def join_home(self, host: Host, number: int) -> None:
@@ -184,7 +184,7 @@ class Rig(ExitStack):
         self.access_point.shell(f"ip link set dev port{number} master bridge")
         host.shell(
             f"ip address add 192.168.1.{number}/24 dev eth0; ip route add default via 192.168.1.1;"
-            f"ip address add 2001:db8:a::{number}/64 dev eth0;"
+            f"ip address add 2001:db8:a::{number}/64 dev eth0 nodad;"
             "ip -6 route add default via 2001:db8:a::1"
         )
 

@@ -120,10 +120,13 @@ def sent_with(*names: str) -> Judge:
     return judge
 
 
-def run_unshaped(bench: Bench) -> None:
-    for direction in DIRECTIONS:
-        bench.run_iperf(direction, "--time=3")
-    bench.measure("result", "bufferbloat")
+def run_unshaped(test: str) -> Callable[[Bench], object]:
+    def perform(bench: Bench) -> object:
+        for direction in DIRECTIONS:
+            bench.run_iperf(direction, "--time=1")
+        return bench.measure("result", test)
+
+    return perform
 
 
 def run_on_busy_core(bench: Bench) -> None:
@@ -141,7 +144,7 @@ def judge_keeps_up_or_says_why(kept: Kept) -> Iterator[Check]:
     for report in sorted(kept.folder.glob("iperf-*.json")):
         direction = report.stem.removeprefix("iperf-")
         theirs = json.loads(report.read_text())["end"]["sum_received"]["bits_per_second"] / 1e6
-        ours = run.get(f"{direction}load.mbps") or 0
+        ours = run.get(f"headline.{direction}load_mbps") or 0
         yield Check(
             f"{direction} Mbit/s", f"{ours:.0f}{', cpu_limited' if excused else ''}",
             f"80% of iperf3's {theirs:.0f}, or cpu_limited",
@@ -225,10 +228,13 @@ ROWS = (
     Row("cut", BLOATED, run_cut, (judge_cut,), 62),
     Row("sender.default", DEEP, run_on_bbr_host(), (sent_with("cubic", "reno"), graded("D", "F")), 35),
     Row("sender.bbr", DEEP, run_on_bbr_host("--congestion=bbr"), (sent_with("bbr"),), 35),
-    Row("speed.unshaped", None, run_unshaped, (judge_keeps_up_or_says_why,), 75, IPERF, alone=True),
-    Row(
-        "speed.busy-core", None, run_on_busy_core, (judge_keeps_up_or_says_why,), 35, IPERF,
-        alone=True,
+    *(
+        Row(f"speed.{name}", None, perform, (judge_keeps_up_or_says_why,), tools=IPERF)
+        for name, perform in (
+            ("world", run_unshaped("world")),
+            ("bufferbloat", run_unshaped("bufferbloat")),
+            ("busy-core", run_on_busy_core),
+        )
     ),
     Row("worse-direction", link(Fifo(20, 10), Fifo(20, 100), 10), bufferbloat(), (graded("C"),)),
     Row(

@@ -58,16 +58,9 @@ class Truth:
         one_way_ms = round_trip_ms / 2
         return [self._cross(back, self._cross(out, t, one_way_ms), one_way_ms) - t for t in times_ms]
 
-    def _mbps(self, column: str, window: Window) -> float:
-        return 8 * self._gain(column, window) / (window.end_ms - window.start_ms) / 1000
-
     def goodput_mbps(self, direction: str, window: Window) -> float:
-        """TCP payload that reached the receiver in order."""
-        return self._mbps(f"{direction}_bytes", window)
-
-    def carried_mbps(self, direction: str, window: Window) -> float:
-        """TCP payload that crossed the link in any order."""
-        return self._mbps(f"{direction}_carried", window)
+        bits = 8 * self._gain(f"{direction}_bytes", window)
+        return bits / (window.end_ms - window.start_ms) / 1000
 
     def loss_percent(self, direction: str, window: Window) -> float:
         """Of the UDP datagrams that entered the link."""
@@ -80,7 +73,7 @@ class Truth:
 
     def load_start_ms(self, direction: str, after_ms: float) -> float:
         """When the first load bytes after this moment were delivered."""
-        counts = self._columns[f"{direction}_carried"]
+        counts = self._columns[f"{direction}_bytes"]
         index = bisect.bisect_right(counts, counts[self._index(after_ms)])
         return self._start_ms + index * self._step_ms
 
