@@ -14,6 +14,8 @@
 #define MIN_SECOND_SHARE 0.1
 #define FAR_ABOVE_RATE 1.5
 #define MIN_CHECK_MS 1000.0
+#define ALL_CORES_BUSY 0.95
+#define CROWDED_CPU 0.5
 
 /* The rate of the transfers that began for the check. */
 static double
@@ -67,6 +69,7 @@ lag_saturation_check (const LagRecording *recording, LagDirection direction)
   return together_mbps - before_mbps < second_mbps / 2 ? LAG_MAYBE_YES : LAG_MAYBE_UNKNOWN;
 }
 
+/* With every core busy, our threads wait for each other and none of them looks fully used. */
 static double
 client_cpu (const LagRecording *recording, const LagLoad *load)
 {
@@ -75,8 +78,10 @@ client_cpu (const LagRecording *recording, const LagLoad *load)
   for (guint i = 0; i < recording->host_samples->len; i++)
     {
       const LagHostSample *host = &g_array_index (recording->host_samples, LagHostSample, i);
+      gboolean crowded = host->system_cpu >= ALL_CORES_BUSY && host->cpu >= CROWDED_CPU;
 
-      g_array_append_vals (samples, &(LagSample){ host->time_ms, host->cpu }, 1);
+      g_array_append_vals (
+          samples, &(LagSample){ host->time_ms, crowded ? host->system_cpu : host->cpu }, 1);
     }
 
   return lag_stats_sample_percentile (samples, load->start_ms, load->end_ms, 50);

@@ -268,9 +268,12 @@ check_baseline (LagAnalysis *self)
   double wander_ms = result->idle.p90_ms - result->idle.p5_ms;
   double raised_ms = result->idle.p5_ms - lag_series_round_percentile (later, 2);
   double spread_ms = wander_ms + fmax (raised_ms, 0);
+  /* Rounds filter out short bursts, which spares the grade but hides someone else's traffic. */
+  double seen_ms =
+      fmax (spread_ms, raw_spread_ms (g_ptr_array_index (self->idle, result->main_server)));
   LagWarning *warning = NULL;
 
-  if (!(spread_ms >= UNSTEADY_MS))
+  if (!(seen_ms >= UNSTEADY_MS))
     return;
 
   warning = warn (self, self->gateway_unsteady ? "unsteady_gateway" : "unsteady_baseline");
@@ -278,7 +281,7 @@ check_baseline (LagAnalysis *self)
     lag_paragraph_add (&warning->message,
                        _ ("With no load from the test, the delay already varied by %s. Another "
                           "device may be using the connection; test again when it is quiet."),
-                       lag_analysis_ms (self, spread_ms));
+                       lag_analysis_ms (self, seen_ms));
 
   for (LagDirection direction = 0; direction < LAG_N_DIRECTIONS; direction++)
     {
@@ -298,10 +301,11 @@ static void
 check_processors (LagAnalysis *self, const LagLoad *load)
 {
   gboolean down = load->direction == LAG_DOWN;
+  gboolean bloated = load->added_ms >= LAG_BLOAT_MS;
   LagWarning *warning = NULL;
 
   if (!(fmax (load->client_cpu, load->server_cpu) >= LAG_BUSY_CPU) ||
-      load->line_full == LAG_MAYBE_YES)
+      (load->line_full == LAG_MAYBE_YES && !bloated))
     return;
 
   warning = warn (self, "cpu_limited");
@@ -320,6 +324,8 @@ check_processors (LagAnalysis *self, const LagLoad *load)
             : _ ("The server’s processor was at its limit while receiving at %s. Try another "
                  "server."),
         lag_analysis_mbps (self, load->mbps));
+  if (bloated)
+    lag_paragraph_add (&warning->message, _ ("Some of the delay may come from that."));
   undermine (self, warning, load, GOOD_VERDICT,
              _ ("A processor set the speed, not the connection."));
 }

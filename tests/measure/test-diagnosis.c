@@ -188,6 +188,16 @@ test_background_traffic_spoils_the_baseline (void)
 }
 
 static void
+test_bursts_that_rounds_filter_out_still_warn (void)
+{
+  g_autoptr (LagRecording) recording = RUN (.n_servers = 2, .check = TRUE);
+
+  for (guint round = 0; round < 40; round++)
+    synthetic_disturb (trace_of (recording, 0), round * 200, round * 200 + 50, 25);
+  check (recording, "A+", "none", "unsteady_baseline");
+}
+
+static void
 test_a_busy_processor_is_named (void)
 {
   g_autoptr (LagRecording) client = RUN (.n_servers = 2, .check = TRUE);
@@ -208,6 +218,22 @@ test_a_busy_processor_is_named (void)
     }
   result = expect (server, NULL, "unknown", "cpu_limited! server_contended");
   assert_contains (g_array_index (result->warnings, LagWarning, 0).message, "server’s processor");
+}
+
+static void
+test_a_crowded_computer_counts_as_busy (void)
+{
+  g_autoptr (LagRecording) clean = RUN (.n_servers = 2, .check = TRUE);
+  g_autoptr (LagRecording) bloated = RUN (.n_servers = 2, .queue_ms = { 250, 250 });
+
+  synthetic_add_host_samples (clean, 0.6, 0);
+  check (clean, "A+", "none", "");
+  for (guint i = 0; i < clean->host_samples->len; i++)
+    g_array_index (clean->host_samples, LagHostSample, i).system_cpu = 1;
+  check (clean, NULL, "unknown", "cpu_limited!");
+
+  synthetic_add_host_samples (bloated, 0.95, 0);
+  check (bloated, "D", "access", "cpu_limited");
 }
 
 static void
@@ -371,7 +397,11 @@ main (int argc, char **argv)
                    test_idle_jitter_at_the_router_is_not_bufferbloat);
   g_test_add_func ("/diagnosis/background-traffic-spoils-the-baseline",
                    test_background_traffic_spoils_the_baseline);
+  g_test_add_func ("/diagnosis/bursts-that-rounds-filter-out-still-warn",
+                   test_bursts_that_rounds_filter_out_still_warn);
   g_test_add_func ("/diagnosis/a-busy-processor-is-named", test_a_busy_processor_is_named);
+  g_test_add_func ("/diagnosis/a-crowded-computer-counts-as-busy",
+                   test_a_crowded_computer_counts_as_busy);
   g_test_add_func ("/diagnosis/a-few-samples-give-no-grade", test_a_few_samples_give_no_grade);
   g_test_add_func ("/diagnosis/a-change-of-route-voids-the-run",
                    test_a_change_of_route_voids_the_run);
