@@ -240,7 +240,7 @@ void
 lag_analysis_grade (LagAnalysis *self)
 {
   LagResult *result = self->result;
-  gboolean incomplete = FALSE;
+  LagGrade best_allowed = LAG_GRADE_A_PLUS;
 
   for (LagDirection direction = 0; direction < LAG_N_DIRECTIONS; direction++)
     {
@@ -248,14 +248,17 @@ lag_analysis_grade (LagAnalysis *self)
 
       if (self->withheld[direction])
         phase->grade = LAG_GRADE_NONE;
-      if (phase->grade == LAG_GRADE_NONE)
-        incomplete |= self->recording->directions[direction];
-      else if (result->grade == LAG_GRADE_NONE || phase->grade < result->grade)
+      if (phase->grade == LAG_GRADE_NONE && self->recording->directions[direction])
+        best_allowed =
+            MIN (best_allowed, result->loads[direction].measured ? LAG_GRADE_B : LAG_GRADE_C);
+      if (phase->grade != LAG_GRADE_NONE &&
+          (result->grade == LAG_GRADE_NONE || phase->grade < result->grade))
         result->grade = phase->grade;
     }
 
-  /* Bloat that was seen is real, but a good grade needs every direction. */
-  if (incomplete && result->grade >= LAG_GRADE_A)
+  /* Bloat that was seen is real, but a good grade needs every direction, and even a B
+   * needs each to have been measured. */
+  if (result->grade > best_allowed)
     result->grade = LAG_GRADE_NONE;
   result->has_verdict = result->grade != LAG_GRADE_NONE;
 

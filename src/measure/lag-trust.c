@@ -298,36 +298,37 @@ check_baseline (LagAnalysis *self)
 }
 
 static void
-check_processors (LagAnalysis *self, const LagLoad *load)
+check_processors (LagAnalysis *self)
 {
-  gboolean down = load->direction == LAG_DOWN;
-  gboolean bloated = load->added_ms >= LAG_BLOAT_MS;
-  LagWarning *warning = NULL;
+  gboolean client = FALSE;
+  gboolean server = FALSE;
+  gboolean bloat = FALSE;
 
-  if (!(fmax (load->client_cpu, load->server_cpu) >= LAG_BUSY_CPU) ||
-      (load->line_full == LAG_MAYBE_YES && !bloated))
-    return;
+  for (LagDirection direction = 0; direction < LAG_N_DIRECTIONS; direction++)
+    {
+      const LagLoad *load = &self->result->loads[direction];
+      gboolean bloated = load->added_ms >= LAG_BLOAT_MS;
 
-  warning = warn (self, "cpu_limited");
-  if (load->client_cpu >= LAG_BUSY_CPU)
-    lag_paragraph_add (&warning->message,
-                       down ? _ ("This computer’s processor was at its limit while downloading at "
-                                 "%s. Close other programs, or use a faster computer.")
-                            : _ ("This computer’s processor was at its limit while uploading at "
-                                 "%s. Close other programs, or use a faster computer."),
-                       lag_analysis_mbps (self, load->mbps));
-  if (load->server_cpu >= LAG_BUSY_CPU)
-    lag_paragraph_add (
-        &warning->message,
-        down
-            ? _ ("The server’s processor was at its limit while sending at %s. Try another server.")
-            : _ ("The server’s processor was at its limit while receiving at %s. Try another "
-                 "server."),
-        lag_analysis_mbps (self, load->mbps));
-  if (bloated)
-    lag_paragraph_add (&warning->message, _ ("Some of the delay may come from that."));
-  undermine (self, warning, load, GOOD_VERDICT,
-             _ ("A processor set the speed, not the connection."));
+      if (!(fmax (load->client_cpu, load->server_cpu) >= LAG_BUSY_CPU) ||
+          (load->line_full == LAG_MAYBE_YES && !bloated))
+        continue;
+      client |= load->client_cpu >= LAG_BUSY_CPU;
+      server |= load->server_cpu >= LAG_BUSY_CPU;
+      bloat |= bloated;
+      undermine (self, warn (self, "cpu_limited"), load, GOOD_VERDICT,
+                 _ ("A processor set the speed, not the connection."));
+    }
+
+  if (client)
+    lag_paragraph_add (&warn (self, "cpu_limited")->message,
+                       _ ("This computer’s processor was at its limit. Close other programs, or "
+                          "use a faster computer."));
+  if (server)
+    lag_paragraph_add (&warn (self, "cpu_limited")->message,
+                       _ ("The server’s processor was at its limit. Try another server."));
+  if (bloat)
+    lag_paragraph_add (&warn (self, "cpu_limited")->message,
+                       _ ("Some of the delay may come from the processor."));
 }
 
 static void
@@ -525,6 +526,21 @@ check_missing_loads (LagAnalysis *self)
 }
 
 static void
+check_unfinished (LagAnalysis *self)
+{
+  const LagLoad *loads = self->result->loads;
+  LagDirection missing = loads[LAG_DOWN].measured ? LAG_UP : LAG_DOWN;
+
+  if (self->recording->test == LAG_TEST_BUFFERBLOAT &&
+      self->recording->status != LAG_STATUS_COMPLETE &&
+      loads[LAG_DOWN].measured != loads[LAG_UP].measured && self->recording->directions[missing])
+    lag_paragraph_add (
+        &warn (self, "unfinished")->message,
+        missing == LAG_UP ? _ ("The upload was not measured, and may be worse than the download.")
+                          : _ ("The download was not measured, and may be worse than the upload."));
+}
+
+static void
 check_way_out (LagAnalysis *self)
 {
   const LagRecording *recording = self->recording;
@@ -554,13 +570,14 @@ lag_analysis_warn (LagAnalysis *self)
 {
   check_interruptions (self);
   check_missing_loads (self);
+  check_unfinished (self);
   check_each_load (self, check_samples);
   check_each_load (self, check_cross_traffic);
   if (self->idle->len > 0)
     check_gateway (self);
   if (self->idle->len > 0 && is_one_server_test (self))
     check_baseline (self);
-  check_each_load (self, check_processors);
+  check_processors (self);
   check_saturation (self);
   check_each_load (self, check_contention);
   check_each_load (self, check_sender);

@@ -250,6 +250,21 @@ test_a_few_samples_give_no_grade (void)
 }
 
 static void
+test_half_a_run_gives_only_a_bad_grade (void)
+{
+  for (guint bad = 0; bad < 2; bad++)
+    {
+      g_autoptr (LagRecording) recording =
+          RUN (.n_servers = 2, .queue_ms = { bad ? 250 : 45, 900 });
+
+      recording->status = LAG_STATUS_CANCELLED;
+      g_array_set_size (recording->phases, 3);
+      g_ptr_array_set_size (recording->transfers, 1);
+      check (recording, bad ? "D" : NULL, bad ? "access" : "unknown", "unfinished");
+    }
+}
+
+static void
 test_a_change_of_route_voids_the_run (void)
 {
   g_autoptr (LagRecording) moved = RUN (.n_servers = 2, .queue_ms = { 250, 250 });
@@ -403,6 +418,8 @@ main (int argc, char **argv)
   g_test_add_func ("/diagnosis/a-crowded-computer-counts-as-busy",
                    test_a_crowded_computer_counts_as_busy);
   g_test_add_func ("/diagnosis/a-few-samples-give-no-grade", test_a_few_samples_give_no_grade);
+  g_test_add_func ("/diagnosis/half-a-run-gives-only-a-bad-grade",
+                   test_half_a_run_gives_only_a_bad_grade);
   g_test_add_func ("/diagnosis/a-change-of-route-voids-the-run",
                    test_a_change_of_route_voids_the_run);
   g_test_add_func ("/diagnosis/conditions-are-named-without-withholding",
