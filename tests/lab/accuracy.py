@@ -11,7 +11,17 @@ from dataclasses import replace
 
 from bench import Bench, Json, Run
 from checks import (
-    Check, Judge, Kept, Row, added_latency, idle_latency, loss, near, one_of, throughput, within,
+    Check,
+    Judge,
+    Kept,
+    Row,
+    added_latency,
+    idle_latency,
+    loss,
+    near,
+    one_of,
+    throughput,
+    within,
 )
 from rig import Fifo, Link, Route
 from truth import DIRECTIONS, Window, percentile
@@ -48,7 +58,9 @@ def judge_bufferbloat(kept: Kept) -> Iterator[Check]:
         phase = run.get(f"{direction}load")
         window = run.window(phase)
         added_ms = true_added_ms(kept, idle, window)
-        yield added_latency(f"{direction} added ms", phase["added_ms"], added_ms, kept.fifo(direction))
+        yield added_latency(
+            f"{direction} added ms", phase["added_ms"], added_ms, kept.fifo(direction)
+        )
         yield throughput(
             f"{direction} Mbit/s", phase["mbps"], kept.truth.goodput_mbps(direction, window)
         )
@@ -100,7 +112,9 @@ def judge_no_empty_bucket(kept: Kept) -> Iterator[Check]:
             n_bytes
             for transfer in transfers(run, direction)
             for index, n_bytes in enumerate(transfer["bucket_bytes"])
-            if phase["start_ms"] <= transfer["start_ms"] + index * BUCKET_MS <= phase["end_ms"] - BUCKET_MS
+            if phase["start_ms"]
+            <= transfer["start_ms"] + index * BUCKET_MS
+            <= phase["end_ms"] - BUCKET_MS
         ]
         yield one_of(f"{direction} empty buckets", scored.count(0) if scored else None, [0])
 
@@ -118,13 +132,18 @@ def judge_world(kept: Kept) -> Iterator[Check]:
             window = run.window(span)
             loaded_ms = percentile(kept.round_trips_ms(window, number, from_server=True), 50)
             yield added_latency(
-                f"{number}: {direction} added ms", server[f"{direction}load_increase_ms"],
-                loaded_ms - idle_ms, kept.fifo(direction),
+                f"{number}: {direction} added ms",
+                server[f"{direction}load_increase_ms"],
+                loaded_ms - idle_ms,
+                kept.fifo(direction),
             )
             starts_ms = (window.start_ms + BUCKET_MS * i for i in range(len(span["bucket_bytes"])))
-            rates = [kept.truth.goodput_mbps(direction, Window(t, t + BUCKET_MS)) for t in starts_ms]
+            rates = [
+                kept.truth.goodput_mbps(direction, Window(t, t + BUCKET_MS)) for t in starts_ms
+            ]
             yield throughput(
-                f"{number}: {direction} Mbit/s", server[f"{direction}load_mbps"]["p50"],
+                f"{number}: {direction} Mbit/s",
+                server[f"{direction}load_mbps"]["p50"],
                 percentile(rates, 50),
             )
 
@@ -149,7 +168,9 @@ def judge_household(kept: Kept) -> Iterator[Check]:
     phase = next(each for each in run.table("recording.phases") if each["kind"] == "household")
     truth_ms = percentile(kept.round_trips_ms(run.window(phase)), 90)
     for role in ROLES:
-        yield added_latency(f"{role} p90 ms", run.get(f"roles.{role}.p90_ms"), truth_ms, kept.fifo("up"))
+        yield added_latency(
+            f"{role} p90 ms", run.get(f"roles.{role}.p90_ms"), truth_ms, kept.fifo("up")
+        )
 
 
 def run_peers(bench: Bench) -> None:
@@ -160,8 +181,11 @@ def run_peers(bench: Bench) -> None:
         # A block has to be small beside a second of the line, since iperf3 counts whole blocks.
         block = 1400 if bench.link and min(bench.link.down.mbps, bench.link.up.mbps) < 5 else 32768
         bench.run_iperf(
-            direction, f"--congestion={'reno' if bench.unprivileged else 'cubic'}",
-            f"--omit={IPERF_WARMUP_S}", f"--time={IPERF_SCORED_S}", f"--length={block}",
+            direction,
+            f"--congestion={'reno' if bench.unprivileged else 'cubic'}",
+            f"--omit={IPERF_WARMUP_S}",
+            f"--time={IPERF_SCORED_S}",
+            f"--length={block}",
         )
         time.sleep(IPERF_DRAIN_S)
     probes.wait(60)
@@ -190,15 +214,19 @@ def judge_peers(kept: Kept) -> Iterator[Check]:
         lost = [each["lost"] != "false" for each in sent_in(window)]
         checks += [
             added_latency(
-                f"{direction} added ms", rtt_ms(window, 90) - rtt_ms(idle, 5),
-                true_added_ms(kept, idle, window), kept.fifo(direction),
+                f"{direction} added ms",
+                rtt_ms(window, 90) - rtt_ms(idle, 5),
+                true_added_ms(kept, idle, window),
+                kept.fifo(direction),
             ),
             throughput(
-                f"{direction} Mbit/s", report["end"]["sum_received"]["bits_per_second"] / 1e6,
+                f"{direction} Mbit/s",
+                report["end"]["sum_received"]["bits_per_second"] / 1e6,
                 kept.truth.goodput_mbps(direction, window),
             ),
             loss(
-                f"{direction} loss %", 100 * sum(lost) / len(lost),
+                f"{direction} loss %",
+                100 * sum(lost) / len(lost),
                 kept.truth.round_trip_loss_percent(window),
             ),
         ]
@@ -214,10 +242,13 @@ def rows_for(
     unprivileged: bool = False,
 ) -> Iterator[Row]:
     def row(test: str, on: Link, judges: tuple[Judge, ...], seconds: int) -> Row:
-        def perform(bench: Bench) -> object:
+        def perform(bench: Bench) -> None:
             if unprivileged:
                 bench.drop_privileges()
-            return run_peers(bench) if test == "iperf3" else bench.measure("result", test)
+            if test == "iperf3":
+                run_peers(bench)
+            else:
+                bench.measure("result", test)
 
         tools = ("iperf3", "irtt") if test == "iperf3" else ()
         return Row(f"{name}.{test}", on, perform, judges, seconds, tools)
@@ -232,20 +263,33 @@ def rows_for(
 
 ROWS = (
     *rows_for(
-        "clean", link(Fifo(100, 5), Fifo(20, 5), 10), (graded("A+", "A"),), world=(judge_world,),
+        "clean",
+        link(Fifo(100, 5), Fifo(20, 5), 10),
+        (graded("A+", "A"),),
+        world=(judge_world,),
         household=roles_ok(gamer=True, call=True, stream=True, download=True),
     ),
     *rows_for(
-        "bloated", link(Fifo(100, 300), Fifo(20, 300), 10), (graded("D"),), world=(judge_world,),
-        household=roles_ok(gamer=False, call=False), unprivileged=True,
+        "bloated",
+        link(Fifo(100, 300), Fifo(20, 300), 10),
+        (graded("D"),),
+        world=(judge_world,),
+        household=roles_ok(gamer=False, call=False),
+        unprivileged=True,
     ),
-    *rows_for("uplink", link(Fifo(100, 5), Fifo(20, 300), 10), (judge_upload_only,), world=(judge_world,)),
+    *rows_for(
+        "uplink", link(Fifo(100, 5), Fifo(20, 300), 10), (judge_upload_only,), world=(judge_world,)
+    ),
     *rows_for("distant", link(Fifo(100, 100), Fifo(20, 100), 150, ipv6=True), world=(judge_world,)),
     *rows_for(
-        "deep", link(Fifo(10, 1000), Fifo(1, 1000), 30), (graded("F"), judge_idle_is_clean),
+        "deep",
+        link(Fifo(10, 1000), Fifo(1, 1000), 30),
+        (graded("F"), judge_idle_is_clean),
         world=(judge_world_idle_is_clean,),
     ),
     *rows_for("slow", link(Fifo(0.256, 300), Fifo(0.256, 300), 50), (judge_no_empty_bucket,)),
-    *rows_for("lossy", link(Fifo(20, 20), Fifo(20, 20, loss_percent=2), 10), (judge_loss_direction,)),
+    *rows_for(
+        "lossy", link(Fifo(20, 20), Fifo(20, 20, loss_percent=2), 10), (judge_loss_direction,)
+    ),
     *rows_for("fast", link(Fifo(500, 50), Fifo(100, 50), 10)),
 )

@@ -82,7 +82,9 @@ class Bench(Rig):
                 host.shell(f"echo bbr >{settings / 'tcp_congestion_control'}")
 
     def _command(self, program: Path) -> list[object]:
-        folders = (f"XDG_{kind}_HOME={self.folder / 'home'}" for kind in ("CACHE", "CONFIG", "DATA"))
+        folders = (
+            f"XDG_{kind}_HOME={self.folder / 'home'}" for kind in ("CACHE", "CONFIG", "DATA")
+        )
         return [*(NO_CAPABILITIES if self.unprivileged else ()), "env", *folders, program]
 
     def _open(self, name: str) -> Any:
@@ -96,7 +98,9 @@ class Bench(Rig):
                 f"--state-dir={self.folder / 'home' / city}",
                 f"--listen={self.server_host(number)}:{PORT}",
                 f"--public-host={self.server_host(number)}:{PORT}",
-                f"--location={location}", f"--city={city}", "--country=DE",
+                f"--location={location}",
+                f"--city={city}",
+                "--country=DE",
             ]
             for number, (city, location) in enumerate(CITIES[: self.n_servers], 1)
         ]
@@ -116,9 +120,15 @@ class Bench(Rig):
         """Starts the command line. The servers start with the first call."""
         self._address = self._address or self._serve()
         return self.client.start(
-            *self.client_prefix, *self._command(self._programs.cli), *arguments,
-            "--json", "--no-save", f"--server={self._address}", f"--location={USER_LOCATION}",
-            stdout=self._open(f"{name}.json"), stderr=self._open(f"{name}.log"),
+            *self.client_prefix,
+            *self._command(self._programs.cli),
+            *arguments,
+            "--json",
+            "--no-save",
+            f"--server={self._address}",
+            f"--location={USER_LOCATION}",
+            stdout=self._open(f"{name}.json"),
+            stderr=self._open(f"{name}.log"),
         )
 
     def finish(self, name: str, process: subprocess.Popen[str]) -> Run:
@@ -129,8 +139,9 @@ class Bench(Rig):
         return self.finish(name, self.begin(name, *arguments))
 
     def start_iperf(self, host: Host, *arguments: str, **options: Any) -> subprocess.Popen[str]:
-        self.servers.start("iperf3", "--server", "--one-off", stdout=subprocess.DEVNULL,
-                           stderr=subprocess.DEVNULL)
+        self.servers.start(
+            "iperf3", "--server", "--one-off", stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
         self.servers.await_listener("*", IPERF_PORT)
         return host.start("iperf3", "--client", self.server_ip(), "--json", *arguments, **options)
 
@@ -148,6 +159,16 @@ class Bench(Rig):
         self.servers.start("irtt", "server", "-b", address, stdout=subprocess.DEVNULL)
         self.servers.await_listener(self.server_host(), IRTT_PORT)
         return self.client.start(
-            "irtt", "client", "-Q", "-i", "50ms", "-l", "64", "-d", f"{seconds}s",
-            "-o", self.folder / "irtt.json", address,
+            "irtt",
+            "client",
+            "-Q",
+            "-i",
+            "50ms",
+            "-l",
+            "64",
+            "-d",
+            f"{seconds}s",
+            "-o",
+            self.folder / "irtt.json",
+            address,
         )

@@ -83,7 +83,9 @@ def one_of(name: str, measured: object, allowed: Collection[object]) -> Check:
 
 def within(name: str, measured: float | None, low: float, high: float) -> Check:
     shown = "null" if measured is None else f"{measured:.1f}"
-    return Check(name, shown, f"{low:g} to {high:g}", measured is not None and low <= measured <= high)
+    return Check(
+        name, shown, f"{low:g} to {high:g}", measured is not None and low <= measured <= high
+    )
 
 
 def warns(run: Run, *codes: str) -> Check:

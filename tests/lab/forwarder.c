@@ -15,6 +15,7 @@
 #include <fcntl.h>
 #include <glib.h>
 #include <linux/if_tun.h>
+#include <linux/virtio_net.h>
 #include <math.h>
 #include <net/if.h>
 #include <netinet/in.h>
@@ -27,6 +28,7 @@
 
 #define MTU 1500
 #define MIN_BUFFER_BYTES (3 * MTU)
+#define MAX_FRAME_BYTES (sizeof (struct virtio_net_hdr) + G_MAXUINT16)
 #define N_PATHS 256
 #define SAMPLE_US 2000
 #define READ_BATCH 256
@@ -77,8 +79,9 @@ typedef struct
   guint8 protocol;
   guint16 client_port;
   gsize tcp_payload;
-  gsize size;
-  guint8 bytes[MTU];
+  gsize size; /* On the wire, where each segment has headers of its own. */
+  gsize frame_size;
+  guint8 frame[]; /* As TUN gives it: a virtio header, then the IP packet. */
 } Packet;
 
 typedef struct
@@ -99,6 +102,7 @@ static Path paths[N_PATHS];
 static GSequence *schedule;
 static GRand *chance;
 static gboolean flow_queueing;
+static gboolean offloading;
 static gboolean cut;
 
 static FILE *log_file;
@@ -190,7 +194,7 @@ advance (Packet *packet)
 
   if (packet->stage == DELIVERY)
     {
-      if (write (side->exit_fd, packet->bytes, packet->size) > 0 &&
+      if (write (side->exit_fd, packet->frame, packet->frame_size) > 0 &&
           packet->tcp_payload >= MIN_LOAD_PAYLOAD)
         side->load_bytes += packet->tcp_payload;
       return FALSE;
@@ -244,13 +248,16 @@ run_schedule (double now_us)
 static void
 parse (Packet *packet)
 {
-  const guint8 *ip = packet->bytes;
+  struct virtio_net_hdr offload;
+  const guint8 *ip = packet->frame + sizeof offload;
   gboolean up = packet->direction == UP;
   gboolean ipv6 = ip[0] >> 4 == 6;
   gsize header_size = ipv6 ? 40 : (ip[0] & 0xfu) * 4;
   const guint8 *transport = ip + header_size;
   const guint8 *client_port = transport + (up ? 0 : 2);
 
+  memcpy (&offload, packet->frame, sizeof offload);
+  packet->size = packet->frame_size - sizeof offload;
   packet->path = &paths[ipv6 ? ip[up ? 39 : 23] : ip[up ? 19 : 15]];
   packet->protocol = ip[ipv6 ? 6 : 9];
   packet->stage = up ? LINE_QUEUE : PATH_QUEUE;
@@ -259,6 +266,9 @@ parse (Packet *packet)
     packet->client_port = (guint16) (client_port[0] << 8 | client_port[1]);
   if (packet->protocol == IPPROTO_TCP)
     packet->tcp_payload = packet->size - header_size - (transport[12] >> 4) * 4u;
+  if (offload.gso_type != VIRTIO_NET_HDR_GSO_NONE)
+    packet->size +=
+        (packet->tcp_payload - 1) / offload.gso_size * (packet->size - packet->tcp_payload);
 }
 
 static void
@@ -266,18 +276,21 @@ receive (Direction direction)
 {
   for (int i = 0; i < READ_BATCH; i++)
     {
-      g_autofree Packet *packet = g_new0 (Packet, 1);
-      gssize size = read (sides[direction == UP ? DOWN : UP].exit_fd, packet->bytes, MTU);
+      static guint8 frame[MAX_FRAME_BYTES];
+      gssize size = read (sides[direction == UP ? DOWN : UP].exit_fd, frame, sizeof frame);
+      Packet *packet;
 
       if (size <= 0)
         return;
 
-      packet->size = (gsize) size;
+      packet = g_malloc0 (sizeof *packet + (gsize) size);
+      packet->frame_size = (gsize) size;
+      memcpy (packet->frame, frame, packet->frame_size);
       packet->direction = direction;
       packet->due_us = (double) g_get_monotonic_time ();
       parse (packet);
       sides[direction].udp_offered += packet->protocol == IPPROTO_UDP;
-      g_sequence_insert_sorted (schedule, g_steal_pointer (&packet), compare_due, NULL);
+      g_sequence_insert_sorted (schedule, packet, compare_due, NULL);
     }
 }
 
@@ -330,11 +343,12 @@ forward (void)
 static int
 open_tun (const char *name)
 {
-  struct ifreq request = { .ifr_flags = IFF_TUN | IFF_NO_PI };
+  struct ifreq request = { .ifr_flags = IFF_TUN | IFF_NO_PI | IFF_VNET_HDR };
   int fd = open ("/dev/net/tun", O_RDWR | O_NONBLOCK);
 
   g_strlcpy (request.ifr_name, name, sizeof request.ifr_name);
-  if (fd >= 0 && ioctl (fd, TUNSETIFF, &request) == 0)
+  if (fd >= 0 && ioctl (fd, TUNSETIFF, &request) == 0 &&
+      ioctl (fd, TUNSETOFFLOAD, offloading ? TUN_F_CSUM | TUN_F_TSO4 | TUN_F_TSO6 : 0) == 0)
     return fd;
 
   perror ("/dev/net/tun");
@@ -373,6 +387,7 @@ main (int argc, char **argv)
     { "down-loss", 0, 0, G_OPTION_ARG_DOUBLE, &sides[DOWN].loss_percent, "Random loss", "PERCENT" },
     { "up-loss", 0, 0, G_OPTION_ARG_DOUBLE, &sides[UP].loss_percent, "Random loss", "PERCENT" },
     { "flow-queueing", 0, 0, G_OPTION_ARG_NONE, &flow_queueing, "Serve sparse flows first", NULL },
+    { "offload", 0, 0, G_OPTION_ARG_NONE, &offloading, "Move TCP segments in bundles", NULL },
     { "path", 0, 0, G_OPTION_ARG_CALLBACK, path_cb, "The path to server N; a rate of 0 is no limit",
       "N,ROUND-TRIP-MS,DOWN-MBPS,UP-MBPS,BUFFER-MS" },
     { NULL },

@@ -31,7 +31,9 @@ def judge(row: Row, folder: Path) -> list[Check]:
     kept = Kept(folder, row.link)
     checks = [check for each in row.judges for check in each(kept)]
     if row.link is not None:
-        checks.append(Check("forwarder's lateness p99 ms", f"{kept.truth.lateness_ms():.2f}", "", None))
+        checks.append(
+            Check("forwarder's lateness p99 ms", f"{kept.truth.lateness_ms():.2f}", "", None)
+        )
     return checks
 
 

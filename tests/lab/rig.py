@@ -27,6 +27,10 @@ TOOLS = ("unshare", "nsenter", "setpriv", "ip", "tc", "ss")
 DIE_WITH_PARENT = ("setpriv", "--pdeathsig", "KILL")
 NO_CAPABILITIES = ("setpriv", "--bounding-set=-all", "--inh-caps=-all", "--no-new-privs")
 
+# Packet by packet, a faster link would take the forwarder a whole core.
+MAX_UNBUNDLED_MBPS = 200
+BUNDLE_SEGMENTS = 8
+
 
 class LabError(Exception):
     """The lab itself failed, so there is nothing to judge."""
@@ -69,7 +73,9 @@ def enter_or_skip() -> None:
         reason = f"not installed: {', '.join(missing)}"
     else:
         trial = "ip tuntap add mode tun && ip link add type veth && ip link add type bridge"
-        done = subprocess.run([*as_root, "unshare", "--net", "sh", "-c", trial], capture_output=True)
+        done = subprocess.run(
+            [*as_root, "unshare", "--net", "sh", "-c", trial], capture_output=True
+        )
         if done.returncode == 0:
             if as_root:
                 os.execvp(as_root[0], [*as_root, sys.executable, *sys.argv])
@@ -99,7 +105,9 @@ class Host:
         self._cleanup = cleanup
         holder = subprocess.Popen(
             ["unshare", "--net", "sh", "-c", "echo && exec cat"],
-            stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
         )
         cleanup.callback(stop, holder)
         if holder.stdout is None or not holder.stdout.readline():
@@ -197,6 +205,8 @@ class Rig(ExitStack):
 
     def _join_by_forwarder(self, program: Path, link: Link, log: Path) -> None:
         options = ["--flow-queueing"] if link.flow_queueing else []
+        bundled = link.down.mbps > MAX_UNBUNDLED_MBPS
+        options += ["--offload"] if bundled else []
         for name, fifo in (("down", link.down), ("up", link.up)):
             options += [
                 f"--{name}-mbps={fifo.mbps}",
@@ -220,6 +230,9 @@ class Rig(ExitStack):
                 f"ip link set dev {device} txqueuelen 20000 up;"
                 f"ip route add default dev {device}; ip -6 route add default dev {device}"
             )
+        if bundled:
+            for host, device in ((self.servers, "net"), (self.client, "eth0")):
+                host.shell(f"ip link set dev {device} gso_max_segs {BUNDLE_SEGMENTS}")
 
     def server_ip(self, number: int = 1) -> str:
         ipv6 = self.link is not None and self.link.ipv6

@@ -66,7 +66,9 @@ def judge_no_verdict(kept: Kept) -> Iterator[Check]:
 
 def run_advice(bench: Bench) -> None:
     """Measures, sets a shaper with a short queue to the advised rates, and measures again."""
-    advised = bench.measure("result", "bufferbloat", "--link=fibre").get("diagnosis.fix.shaper_mbps")
+    advised = bench.measure("result", "bufferbloat", "--link=fibre").get(
+        "diagnosis.fix.shaper_mbps"
+    )
     if advised is None:
         raise LabError("no shaper was advised")
     down, up = advised["download"], advised["upload"]
@@ -146,7 +148,8 @@ def judge_keeps_up_or_says_why(kept: Kept) -> Iterator[Check]:
         theirs = json.loads(report.read_text())["end"]["sum_received"]["bits_per_second"] / 1e6
         ours = run.get(f"headline.{direction}load_mbps") or 0
         yield Check(
-            f"{direction} Mbit/s", f"{ours:.0f}{', cpu_limited' if excused else ''}",
+            f"{direction} Mbit/s",
+            f"{ours:.0f}{', cpu_limited' if excused else ''}",
             f"80% of iperf3's {theirs:.0f}, or cpu_limited",
             ours >= 0.8 * theirs or (ours > 0 and excused),
         )
@@ -166,7 +169,11 @@ def run_beside_download(own: bool) -> Callable[[Bench], object]:
         if not own:
             bench.join_home(host, 3)
         bench.start_iperf(
-            host, "--reverse", "--congestion=cubic", "--bitrate=10M", "--time=0",
+            host,
+            "--reverse",
+            "--congestion=cubic",
+            "--bitrate=10M",
+            "--time=0",
             stdout=subprocess.DEVNULL,
         )
         return bench.measure("result", "bufferbloat", DOWN_ONLY)
@@ -217,16 +224,30 @@ ROWS = (
     Row("queue.home-without-ping", ROOMY, run_behind_slow_wifi, (placed("home"),)),
     Row("queue.access", BLOATED, bufferbloat(), (placed("access"), graded("D"))),
     Row(
-        "queue.remote", replace(ROOMY, routes=(Route(10, 10, 4, 200), *ROOMY.routes[1:])),
-        bufferbloat(), (placed("remote"),),
+        "queue.remote",
+        replace(ROOMY, routes=(Route(10, 10, 4, 200), *ROOMY.routes[1:])),
+        bufferbloat(),
+        (placed("remote"),),
     ),
     Row("queue.none", ROOMY, bufferbloat(), (placed("none"), graded("A+", "A"), warned())),
     Row("fifth.fleet", with_three_servers(FIFTH), bufferbloat(), (graded("C", "D", "F"),)),
     Row("fifth.line", FIFTH, bufferbloat("--line=50/10"), (graded(None), judge_no_verdict)),
     Row("fifth.alone", FIFTH, bufferbloat(DOWN_ONLY), (warned("line_unconfirmed"),), 35),
-    Row("advice", link(Fifo(50, 300), Fifo(10, 300), 10), run_advice, (graded("D"), judge_advice), 150),
+    Row(
+        "advice",
+        link(Fifo(50, 300), Fifo(10, 300), 10),
+        run_advice,
+        (graded("D"), judge_advice),
+        150,
+    ),
     Row("cut", BLOATED, run_cut, (judge_cut,), 62),
-    Row("sender.default", DEEP, run_on_bbr_host(), (sent_with("cubic", "reno"), graded("D", "F")), 35),
+    Row(
+        "sender.default",
+        DEEP,
+        run_on_bbr_host(),
+        (sent_with("cubic", "reno"), graded("D", "F")),
+        35,
+    ),
     Row("sender.bbr", DEEP, run_on_bbr_host("--congestion=bbr"), (sent_with("bbr"),), 35),
     *(
         Row(f"speed.{name}", None, perform, (judge_keeps_up_or_says_why,), tools=IPERF)
@@ -238,18 +259,28 @@ ROWS = (
     ),
     Row("worse-direction", link(Fifo(20, 10), Fifo(20, 100), 10), bufferbloat(), (graded("C"),)),
     Row(
-        "flow-queueing", replace(BLOATED, flow_queueing=True), bufferbloat(DOWN_ONLY),
-        (judge_both_delays,), 35,
+        "flow-queueing",
+        replace(BLOATED, flow_queueing=True),
+        bufferbloat(DOWN_ONLY),
+        (judge_both_delays,),
+        35,
     ),
     Row("traffic.own", BLOATED, run_beside_download(True), (warned("cross_traffic"),), 35, IPERF),
     Row(
-        "traffic.neighbour", BLOATED, run_beside_download(False),
-        (warned("unsteady_baseline"),), 35, IPERF,
+        "traffic.neighbour",
+        BLOATED,
+        run_beside_download(False),
+        (warned("unsteady_baseline"),),
+        35,
+        IPERF,
     ),
     Row("rationed-icmp", ROOMY, run_with_rationed_icmp, (placed("none"), warned()), 35, ("nft",)),
     Row(
-        "lingering", link(Fifo(10, 20), Fifo(0.512, 6000), 10), bufferbloat("--direction=up"),
-        (graded("F"), judge_lingering), 50,
+        "lingering",
+        link(Fifo(10, 20), Fifo(0.512, 6000), 10),
+        bufferbloat("--direction=up"),
+        (graded("F"), judge_lingering),
+        50,
     ),
     Row("failover", link(Fifo(20, 50), Fifo(20, 50), 10), run_failover, (judge_failover,), 50),
 )

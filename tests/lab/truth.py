@@ -28,7 +28,8 @@ class Truth:
     def __init__(self, log: Path) -> None:
         with log.open() as lines:
             names = next(lines).split()
-            self._columns = dict(zip(names, zip(*(map(int, line.split()) for line in lines))))
+            rows = (map(int, line.split()) for line in lines)
+            self._columns: dict[str, tuple[int, ...]] = dict(zip(names, zip(*rows)))
         times_us = self._columns["unix_us"]
         self._start_ms = times_us[0] / 1000
         self._step_ms = (times_us[1] - times_us[0]) / 1000
@@ -56,7 +57,9 @@ class Truth:
         times_ms = (window.start_ms + step * self._step_ms for step in steps)
         out, back = DIRECTIONS if from_server else reversed(DIRECTIONS)
         one_way_ms = round_trip_ms / 2
-        return [self._cross(back, self._cross(out, t, one_way_ms), one_way_ms) - t for t in times_ms]
+        return [
+            self._cross(back, self._cross(out, t, one_way_ms), one_way_ms) - t for t in times_ms
+        ]
 
     def goodput_mbps(self, direction: str, window: Window) -> float:
         bits = 8 * self._gain(f"{direction}_bytes", window)
