@@ -13,9 +13,9 @@ build_packages=(
 )
 test_packages=(
   python3 python3-pyatspi xvfb xauth dbus at-spi2-core xdotool imagemagick
-  desktop-file-utils appstream poppler-utils locales iproute2 nftables util-linux
+  desktop-file-utils appstream poppler-utils locales iproute2 nftables iperf3 util-linux
 )
-benchmark_packages=(iperf3 irtt openssl ethtool)
+benchmark_packages=(irtt openssl ethtool)
 
 install_missing() {
   local missing=() as_root=() package

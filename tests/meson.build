@@ -19,6 +19,8 @@ test_env = {
   'LAGSIGHT_URNETWORK_URL': nowhere,
   'LAGSIGHT_DBIP_URL': nowhere,
   'LAGSIGHT_MAXMIND_URL': nowhere,
+  # LeakSanitizer can crash on the thread-local storage of GIO's dynamically loaded TLS module.
+  'ASAN_OPTIONS': 'intercept_tls_get_addr=0',
   'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'lsan.supp',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
 }
