@@ -19,9 +19,10 @@ check_examples (gboolean (*find) (const char *, LagPlace *), const Example *exam
 {
   for (; examples->text != NULL; examples++)
     {
+      g_autofree char *shown = g_utf8_make_valid (examples->text, -1);
       LagPlace place = { 0 };
 
-      g_test_message ("%s", examples->text);
+      g_test_message ("%s", shown);
       g_assert_cmpint (find (examples->text, &place), ==, examples->city != NULL);
       g_assert_cmpstr (place.city, ==, examples->city != NULL ? examples->city : "");
       g_assert_cmpstr (place.country, ==, examples->city != NULL ? examples->country : "");

@@ -41,6 +41,7 @@ class Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
     server: StandIn
     replies = 0
+    flags: dict[str, str] = {}
 
     def log_message(self, format: str, *args: object) -> None:
         pass
@@ -48,6 +49,7 @@ class Handler(BaseHTTPRequestHandler):
     def handle(self) -> None:
         with contextlib.suppress(ConnectionError):
             super().handle()
+        time.sleep(0.05 if "hang-up" in self.flags else 0)
 
     def begin(self, status: int, length: int, headers: dict[str, str]) -> None:
         self.send_response(status)

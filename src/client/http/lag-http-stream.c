@@ -181,10 +181,12 @@ send_head (LagHttpStream *self, gsize size, GError **error)
                                     size, self->cancellable, error);
 }
 
+/* An HTTP/1.0 server closes without a word, and may first acknowledge part of the next upload. */
 static void
-close_if_told (LagHttpStream *self, SoupMessageHeaders *headers)
+close_if_spent (LagHttpStream *self, SoupMessageHeaders *headers)
 {
-  if (soup_message_headers_header_contains (headers, "Connection", "close"))
+  if (soup_message_headers_header_contains (headers, "Connection", "close") ||
+      g_atomic_int_get (&self->session->one_shot))
     g_clear_pointer (&self->connection, lag_connection_free);
 }
 
@@ -240,7 +242,7 @@ download (LagHttpStream *self, gsize size, GError **error)
       return FALSE;
     }
 
-  close_if_told (self, headers);
+  close_if_spent (self, headers);
   return TRUE;
 }
 
@@ -398,7 +400,7 @@ upload (LagHttpStream *self, gsize size, GError **error)
 
   done = send_head (self, size, &cause) && send_body (self, &state, &cause);
   if (done)
-    close_if_told (self, state.reply.headers);
+    close_if_spent (self, state.reply.headers);
 
   /* Before anything is counted, a close may be routine, and silence may be one busy worker. */
   rejected = cause != NULL && cause->domain == LAG_ERROR && !lag_http_refusal_matches (cause) &&
