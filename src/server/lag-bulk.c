@@ -17,7 +17,7 @@ typedef struct
 {
   LagReactor *reactor;
   GQueue streams;
-  gint64 cpu_us;
+  double busy_us;
 } Worker;
 
 struct _LagBulk
@@ -27,7 +27,7 @@ struct _LagBulk
   guint n_workers;
   guint next_worker;
 
-  gint64 control_cpu_us;
+  double control_busy_us;
   gint64 cpu_read_us;
   double cpu_share;
 };
@@ -161,12 +161,12 @@ lag_bulk_announce_stage (LagBulk *self, LagServerTransfer *transfer)
       post_job (&self->workers[i], follow_stage_cb, transfer, NULL);
 }
 
-static gint64
-read_cpu_since (const LagReactor *reactor, gint64 *last_us)
+static double
+read_busy_since (const LagReactor *reactor, double *last_us)
 {
-  gint64 before_us = *last_us;
+  double before_us = *last_us;
 
-  *last_us = lag_reactor_get_cpu_us (reactor);
+  *last_us = lag_reactor_get_busy_us (reactor);
 
   return *last_us - before_us;
 }
@@ -175,23 +175,19 @@ double
 lag_bulk_get_cpu_share (LagBulk *self, gint64 now_us)
 {
   gint64 span_us = now_us - self->cpu_read_us;
-  gint64 busiest_us;
+  double busiest_us;
 
   if (span_us < MIN_CPU_SPAN_US)
     return self->cpu_share;
 
-  busiest_us = read_cpu_since (self->server->control, &self->control_cpu_us);
+  busiest_us = read_busy_since (self->server->control, &self->control_busy_us);
   for (guint i = 0; i < self->n_workers; i++)
-    {
-      gint64 used_us = read_cpu_since (self->workers[i].reactor, &self->workers[i].cpu_us);
-
-      busiest_us = MAX (busiest_us, used_us);
-    }
+    busiest_us =
+        fmax (busiest_us, read_busy_since (self->workers[i].reactor, &self->workers[i].busy_us));
 
   self->cpu_read_us = now_us;
-  self->cpu_share = span_us > MAX_CPU_SPAN_US
-                        ? (double) NAN
-                        : CLAMP ((double) busiest_us / (double) span_us, 0, 1);
+  self->cpu_share =
+      span_us > MAX_CPU_SPAN_US ? (double) NAN : CLAMP (busiest_us / (double) span_us, 0, 1);
 
   return self->cpu_share;
 }

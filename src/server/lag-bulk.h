@@ -20,8 +20,8 @@ void lag_bulk_free (LagBulk *self);
 void lag_bulk_add_stream (LagBulk *self, LagServerTransfer *transfer, const LagStreamOrder *order);
 void lag_bulk_announce_stage (LagBulk *self, LagServerTransfer *transfer);
 
-/* The share of a core that the busiest thread has used lately, the control thread included. NAN
- * until there are two readings to compare. */
+/* The share of a core that the busiest thread has used or waited for lately, the control
+ * thread included. NAN until there are two readings to compare. */
 double lag_bulk_get_cpu_share (LagBulk *self, gint64 now_us);
 
 G_END_DECLS

@@ -6,7 +6,8 @@
 #include "server/lag-reactor.h"
 
 #include <errno.h>
-#include <pthread.h>
+#include <fcntl.h>
+#include <math.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -29,7 +30,7 @@ struct _LagReactor
 {
   const char *name;
   GThread *thread;
-  _Atomic clockid_t cpu_clock; /* 0 until the thread runs. */
+  atomic_int schedstat_fd; /* -1 until the thread runs. */
   gboolean quit;
 
   int epoll_fd;
@@ -189,10 +190,8 @@ static gpointer
 run_thread (gpointer data)
 {
   LagReactor *self = data;
-  clockid_t cpu_clock;
 
-  if (pthread_getcpuclockid (pthread_self (), &cpu_clock) == 0)
-    self->cpu_clock = cpu_clock;
+  self->schedstat_fd = open ("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
 
   while (!self->quit)
     {
@@ -218,6 +217,7 @@ lag_reactor_new (const char *name, GError **error)
   LagReactor *self = g_new0 (LagReactor, 1);
 
   self->name = name;
+  self->schedstat_fd = -1;
   self->timers = g_ptr_array_new ();
   g_ptr_array_add (self->timers, NULL);
   g_mutex_init (&self->lock);
@@ -242,6 +242,8 @@ lag_reactor_free (LagReactor *self)
 {
   g_assert (self->thread == NULL && self->tasks.length == 0);
 
+  if (self->schedstat_fd >= 0)
+    close (self->schedstat_fd);
   if (self->epoll_fd >= 0)
     close (self->epoll_fd);
   if (self->doorbell.fd >= 0)
@@ -265,7 +267,6 @@ quit_cb (gpointer data)
   LagReactor *self = data;
 
   self->quit = TRUE;
-  self->cpu_clock = 0;
 }
 
 void
@@ -278,14 +279,17 @@ lag_reactor_stop (LagReactor *self)
   g_thread_join (g_steal_pointer (&self->thread));
 }
 
-gint64
-lag_reactor_get_cpu_us (const LagReactor *self)
+double
+lag_reactor_get_busy_us (const LagReactor *self)
 {
-  clockid_t cpu_clock = self->cpu_clock;
-  struct timespec used;
+  char text[96] = "";
+  char *rest;
+  double running_ns;
 
-  if (cpu_clock == 0 || clock_gettime (cpu_clock, &used) != 0)
-    return 0;
+  if (pread (self->schedstat_fd, text, sizeof text - 1, 0) <= 0)
+    return (double) NAN;
 
-  return used.tv_sec * G_USEC_PER_SEC + used.tv_nsec / 1000;
+  running_ns = g_ascii_strtod (text, &rest);
+
+  return (running_ns + g_ascii_strtod (rest, NULL)) / 1000;
 }

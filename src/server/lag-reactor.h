@@ -57,7 +57,7 @@ void lag_reactor_watch (LagReactor *self, LagWatch *watch, guint32 events);
 /* A timer fires once. LAG_NEVER unsets it. */
 void lag_reactor_set_timer (LagReactor *self, LagTimer *timer, gint64 due_us);
 
-/* The processor time that the thread has used. From any thread. */
-gint64 lag_reactor_get_cpu_us (const LagReactor *self);
+/* How long the thread has run or waited for a processor, or NAN. From any thread. */
+double lag_reactor_get_busy_us (const LagReactor *self);
 
 G_END_DECLS

@@ -331,6 +331,7 @@ test_leased_download (void)
     caller_await (session, LAG_MESSAGE_STATUS, &message);
   while (message.n_flows == 0);
   g_assert_cmpint (message.loads, ==, 1);
+  g_assert_true (isnan (message.cpu) || (message.cpu > 0 && message.cpu <= 1));
   g_assert_cmpint (message.flows[0].transfer, ==, 5);
   g_assert_cmpstr (message.flows[0].congestion, ==, "reno");
   g_assert_cmpfloat (message.flows[0].rtt_ms, >=, 0);
