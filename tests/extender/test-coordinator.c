@@ -3,6 +3,7 @@
 
 #include "config.h"
 
+#include <glib/gstdio.h>
 #include <string.h>
 
 #include "mock.h"
@@ -23,6 +24,21 @@ reserve (Mock *mock, gboolean thrifty)
 
   witness_reserve (witness, mock_get_url (mock), thrifty, &error);
   return error;
+}
+
+/* Another test's mock may get the same port, and must not inherit this one's guest. */
+static void
+forget_guests (void)
+{
+  g_autofree char *folder = g_build_filename (g_get_user_state_dir (), "lagsight", "guests", NULL);
+  g_autoptr (GDir) dir = g_dir_open (folder, 0, NULL);
+  g_autofree char *path = g_build_filename (folder, g_dir_read_name (dir), NULL);
+  g_autofree char *parent = g_path_get_dirname (folder);
+  GStatBuf status;
+
+  g_assert_cmpint (g_stat (path, &status), ==, 0);
+  g_assert_cmpint (status.st_mode & 0777, ==, 0600);
+  g_assert_true (g_remove (path) == 0 && g_rmdir (folder) == 0 && g_rmdir (parent) == 0);
 }
 
 static void
@@ -88,6 +104,7 @@ test_keeps_its_guest_between_runs (void)
   mock_on (mock, "GET /lag/extenders", STATUS ("401 Unauthorized"), LIST, NULL);
   g_assert_null (reserve (mock, TRUE));
   g_assert_cmpuint (mock_count (mock, "POST /lag/session"), ==, 2);
+  forget_guests ();
 }
 
 /* The token was issued 5 minutes before it expires, so it is due for renewal at once. */
@@ -102,6 +119,7 @@ test_old_guest_outlives_a_failed_renewal (void)
   g_assert_null (reserve (mock, TRUE));
   g_assert_null (reserve (mock, TRUE));
   g_assert_cmpuint (mock_count (mock, "POST /lag/session"), ==, 2);
+  forget_guests ();
 }
 
 static void
@@ -125,6 +143,7 @@ test_obeys_a_limit_across_runs (void)
           g_assert_cmpint (lag_error_get_retry_after_ms (error), >, 500000);
         }
       g_assert_cmpuint (mock_count (mock, "POST /lag/track"), ==, 1);
+      forget_guests ();
     }
 }
 
@@ -149,8 +168,9 @@ test_names_what_went_wrong (void)
   g_autoptr (Mock) mock = mock_new ();
 
   mock_on (mock, "GET /lag/extenders", STATUS ("502 Bad Gateway"), "json {'extenders':[]}",
-           "json <html>", "json {}", NULL);
+           "json <html>Please sign in</html>", "json [", "json {}", NULL);
   assert_reserve_fails (mock, LAG_ERROR_NO_SERVERS, "no working server");
+  assert_reserve_fails (mock, LAG_ERROR_CAPTIVE_PORTAL, "127.0.0.1");
   assert_reserve_fails (mock, LAG_ERROR_PROTOCOL, "not JSON");
   assert_reserve_fails (mock, LAG_ERROR_PROTOCOL, "no list");
 
@@ -209,7 +229,11 @@ test_server_without_a_ticket_fails_to_open (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_autofree char *state = g_dir_make_tmp ("lagsight-XXXXXX", NULL);
+  int status;
+
+  g_setenv ("XDG_STATE_HOME", state, TRUE);
+  g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/coordinator/reads-members-and-visitor", test_reads_members_and_visitor);
   g_test_add_func ("/coordinator/keeps-its-guest-between-runs", test_keeps_its_guest_between_runs);
   g_test_add_func ("/coordinator/old-guest-outlives-a-failed-renewal",
@@ -224,5 +248,8 @@ main (int argc, char **argv)
                    test_reissues_and_then_starts_a_new_track);
   g_test_add_func ("/coordinator/server-without-a-ticket-fails-to-open",
                    test_server_without_a_ticket_fails_to_open);
-  return g_test_run ();
+
+  status = witness_run_tests ();
+  g_rmdir (state);
+  return status;
 }

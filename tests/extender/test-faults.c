@@ -365,5 +365,5 @@ main (int argc, char **argv)
   ADD ("busy-leaves-the-load-unspent", test_busy_leaves_the_load_unspent);
   ADD ("tells-loss-by-direction", test_tells_loss_by_direction);
   ADD ("falls-back-when-udp-is-blocked", test_falls_back_when_udp_is_blocked);
-  return g_test_run ();
+  return witness_run_tests ();
 }

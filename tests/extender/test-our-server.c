@@ -276,5 +276,5 @@ main (int argc, char **argv)
   g_test_add_func ("/our-server/probes-go-on-after-reopening", test_probes_go_on_after_reopening);
   g_test_add_func ("/our-server/check-names-each-members-fault",
                    test_check_names_each_members_fault);
-  return g_test_run ();
+  return witness_run_tests ();
 }

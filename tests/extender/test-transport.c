@@ -13,7 +13,7 @@
 #include "client/transport/lag-fetch.h"
 #include "mock.h"
 #include "server/lag-server.h"
-#include "wire/lag-address.h"
+#include "witness.h"
 
 #define WRONG_PIN "0000000000000000000000000000000000000000000000000000000000000000"
 
@@ -242,7 +242,7 @@ test_sets_up_every_socket (void)
 static char *
 write_certificate (void)
 {
-  char *path = g_build_filename (g_get_user_state_dir (), "both.pem", NULL);
+  char *path = NULL;
   EVP_PKEY *key = EVP_PKEY_Q_keygen (NULL, NULL, "EC", "P-256");
   X509 *certificate = X509_new ();
   X509_EXTENSION *name = X509V3_EXT_conf_nid (NULL, NULL, NID_subject_alt_name, "DNS:both.test");
@@ -259,8 +259,7 @@ write_certificate (void)
   X509_add_ext (certificate, name, -1);
   X509_sign (certificate, key, EVP_sha256 ());
 
-  g_mkdir_with_parents (g_get_user_state_dir (), 0700);
-  file = BIO_new_file (path, "w");
+  file = BIO_new_fd (g_file_open_tmp ("lagsight-XXXXXX.pem", &path, NULL), BIO_CLOSE);
   PEM_write_bio_X509 (file, certificate);
   PEM_write_bio_PrivateKey (file, key, NULL, NULL, 0, NULL, NULL);
 
@@ -307,6 +306,7 @@ test_believes_only_a_pin_or_an_authority (void)
 
   g_file_set_contents (path, "", 0, NULL);
   assert_fails (options, "both.test", port, LAG_ERROR_USAGE, "no PEM certificate");
+  g_remove (path);
 }
 
 static void
@@ -341,7 +341,7 @@ main (int argc, char **argv)
 {
   g_autoptr (GResolver) resolver = NULL;
 
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init (&argc, &argv, NULL);
   resolver = g_object_new (test_resolver_get_type (), NULL);
   g_resolver_set_default (resolver);
 
@@ -356,5 +356,5 @@ main (int argc, char **argv)
   g_test_add_func ("/transport/believes-only-a-pin-or-an-authority",
                    test_believes_only_a_pin_or_an_authority);
   g_test_add_func ("/transport/sign-in-page-is-no-server", test_sign_in_page_is_no_server);
-  return g_test_run ();
+  return witness_run_tests ();
 }

@@ -9,6 +9,15 @@
 
 #define PATIENCE_US (30 * G_TIME_SPAN_SECOND)
 
+int
+witness_run_tests (void)
+{
+  int status = g_test_run ();
+
+  lag_context_await_all ();
+  return status;
+}
+
 Witness *
 witness_new (void)
 {

@@ -26,6 +26,9 @@ typedef struct
   GCond changed;
 } Witness;
 
+/* g_test_run(), and then a wait for the clients' threads. */
+int witness_run_tests (void);
+
 /* Change `options` before the next call. */
 Witness *witness_new (void);
 void witness_free (Witness *self);

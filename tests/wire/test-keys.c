@@ -137,14 +137,14 @@ test_token_holds_for_one_key_and_purpose (void)
 static void
 test_key_file_is_private_and_kept (void)
 {
-  g_autofree char *path = g_build_filename (g_get_user_state_dir (), "identity.pem", NULL);
+  g_autofree char *folder = g_dir_make_tmp ("lagsight-XXXXXX", NULL);
+  g_autofree char *path = g_build_filename (folder, "identity.pem", NULL);
   g_autoptr (LagKey) created = NULL;
   g_autoptr (LagKey) loaded = NULL;
   g_autoptr (GError) error = NULL;
   g_autofree char *text = NULL;
   GStatBuf status;
 
-  g_mkdir_with_parents (g_get_user_state_dir (), 0700);
   created = lag_key_load_or_create (path, NULL);
   loaded = lag_key_load_or_create (path, NULL);
   g_assert_cmpstr (lag_key_get_hex (loaded), ==, lag_key_get_hex (created));
@@ -158,12 +158,15 @@ test_key_file_is_private_and_kept (void)
   g_assert_nonnull (strstr (error->message, path));
   g_file_get_contents (path, &text, NULL, NULL);
   g_assert_cmpstr (text, ==, "damaged");
+
+  g_remove (path);
+  g_rmdir (folder);
 }
 
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/keystream/known-answers", test_keystream_known_answers);
   g_test_add_func ("/keystream/finds-one-wrong-bit", test_keystream_finds_one_wrong_bit);
   g_test_add_func ("/encoding/base64url-has-one-spelling", test_base64url_has_one_spelling);

@@ -7,6 +7,7 @@
 
 #include "client/extender/lag-guest.h"
 #include "client/extender/lag-refusal.h"
+#include "client/http/lag-blame-private.h"
 #include "client/transport/lag-deadline.h"
 #include "client/transport/lag-fetch.h"
 #include "measure/lag-json.h"
@@ -138,6 +139,8 @@ call_with_token (LagOperator *self,
   GError *refusal = lag_guest_recall_refusal (self->guest, call->quota, now_unix_ms ());
   g_autoptr (LagReply) reply = NULL;
   g_autoptr (JsonObject) object = NULL;
+  const char *body;
+  gsize size;
 
   if (refusal != NULL)
     {
@@ -149,8 +152,14 @@ call_with_token (LagOperator *self,
   if (reply == NULL)
     return NULL;
 
-  object = lag_json_parse_object (g_bytes_get_data (reply->body, NULL),
-                                  g_bytes_get_size (reply->body), MAX_REPLY_BYTES, NULL);
+  body = g_bytes_get_data (reply->body, &size);
+  if (reply->status < SOUP_STATUS_BAD_REQUEST && lag_blame_is_page (body, size))
+    {
+      lag_blame_portal (self->name, error);
+      return NULL;
+    }
+
+  object = lag_json_parse_object (body, size, MAX_REPLY_BYTES, NULL);
   refusal = lag_listing_read_refusal (object, self->name);
   if (refusal == NULL && reply->status != SOUP_STATUS_OK)
     refusal = lag_refusal_from_status (reply->status, reply->headers, self->name);
@@ -241,8 +250,12 @@ lag_operator_list (LagOperator *self, GCancellable *cancellable, GError **error)
   const Call call = { "/lag/extenders", NULL, "lists" };
   g_autoptr (JsonObject) reply = call_as_guest (self, &call, cancellable, error);
   LagListing *listing = reply != NULL ? lag_listing_read (reply, self->address) : NULL;
+  g_autoptr (GUri) uri = lag_address_dup_uri (self->address, "");
 
-  if (reply != NULL && listing == NULL)
+  /* This is a run's first call, and so the one that finds out what is in the way. */
+  if (reply == NULL && error != NULL)
+    lag_blame_proxy (uri, error);
+  else if (reply != NULL && listing == NULL)
     g_set_error (error, LAG_ERROR, LAG_ERROR_PROTOCOL, "%s gave no list of servers", self->name);
 
   return listing;
