@@ -9,6 +9,7 @@
 #include "config.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "client/http/lag-networks.h"
 #include "measure/lag-json.h"
