@@ -63,13 +63,6 @@ lag_flow_purge (LagFlow *self)
   self->in_flight_bytes = 0;
 }
 
-/* Pings and handshakes are not: they are small enough to fit into any queue. */
-static gboolean
-is_bulk (const LagFlow *self)
-{
-  return self->in_flight_bytes >= INITIAL_WINDOW_BYTES / 2;
-}
-
 static gint64
 get_round_trip_us (const LagFlow *self, gint64 now_us)
 {
@@ -127,7 +120,7 @@ follow_overflows (LagFlow *self)
 
   self->n_overflows = self->lane->n_overflows;
   self->held_since_us = LAG_LINE_NEVER;
-  if (is_bulk (self))
+  if (self->bulk && self->in_flight_bytes > 0)
     {
       self->peak_bytes = (double) self->in_flight_bytes;
       self->window_bytes = MAX (MIN_WINDOW_BYTES, self->peak_bytes * WINDOW_CUT);
@@ -152,7 +145,8 @@ lag_flow_admit (LagFlow *self, gint64 now_us, gint64 *retry_us)
       return 0;
     }
 
-  if (excess_us > 0 && is_bulk (self))
+  /* Pings and handshakes are small enough to fit into any queue. */
+  if (excess_us > 0 && self->bulk)
     {
       meet_full_queue (self, now_us);
       *retry_us = now_us + excess_us;
@@ -174,6 +168,7 @@ lag_flow_send (LagFlow *self, gint64 now_us, const guint8 *bytes, gsize n_bytes)
   segment->n_bytes = n_bytes;
   memcpy (segment->bytes, bytes, n_bytes);
 
+  self->bulk = n_bytes >= PACKET_BYTES;
   self->in_flight_bytes += n_bytes;
   g_queue_push_tail (&self->travelling, segment);
 }

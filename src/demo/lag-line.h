@@ -48,6 +48,7 @@ typedef struct
   gint64 one_way_us;
   GQueue travelling; /* LagSegment, sent and not yet delivered. */
   GQueue delivered;  /* LagSegment, delivered and not yet acknowledged. */
+  gboolean bulk;     /* Its last segment filled a packet. */
   gsize in_flight_bytes;
   double window_bytes;
   double peak_bytes;    /* The window at its last cut; 0 during slow start. */

@@ -153,6 +153,36 @@ test_short_buffer_is_full_without_delay (void)
 }
 
 static void
+test_many_flows_keep_a_short_buffer_short (void)
+{
+  LagFlow flows[40];
+  LagLane lane;
+  gint64 now_us = 0;
+
+  lag_lane_init (&lane, 50, 2);
+  for (gsize i = 0; i < G_N_ELEMENTS (flows); i++)
+    lag_flow_init (&flows[i], &lane, &lane, 2000);
+
+  for (; now_us < SECOND_US; now_us += TICK_US)
+    for (LagFlow *flow = flows; flow < flows + G_N_ELEMENTS (flows); flow++)
+      {
+        const LagSegment *next = lag_flow_peek (flow);
+        gint64 retry_us;
+        gsize allowance;
+
+        if (next != NULL && next->due_us <= now_us)
+          lag_flow_deliver (flow, now_us);
+        allowance = lag_flow_admit (flow, now_us, &retry_us);
+        if (allowance > 0)
+          lag_flow_send (flow, now_us, payload, allowance);
+      }
+
+  g_assert_cmpint (lag_lane_get_wait_us (&lane, now_us), <=, 3000);
+  for (gsize i = 0; i < G_N_ELEMENTS (flows); i++)
+    lag_flow_purge (&flows[i]);
+}
+
+static void
 test_far_flows_start_slowly (void)
 {
   g_auto (Bench) bench;
@@ -211,6 +241,8 @@ main (int argc, char **argv)
   g_test_add_func ("/line/deep-buffer-fills", test_deep_buffer_fills);
   g_test_add_func ("/line/short-buffer-is-full-without-delay",
                    test_short_buffer_is_full_without_delay);
+  g_test_add_func ("/line/many-flows-keep-a-short-buffer-short",
+                   test_many_flows_keep_a_short_buffer_short);
   g_test_add_func ("/line/far-flows-start-slowly", test_far_flows_start_slowly);
   g_test_add_func ("/line/ping-waits-behind-the-load", test_ping_waits_behind_the_load);
   g_test_add_func ("/line/stalled-receiver-stops-the-sender",

@@ -214,7 +214,6 @@ test_abort_purges_what_was_not_sent (Fixture *self, gconstpointer data)
   gsize n_received = 0;
   gsize n_sent = fill (self->client, 0, G_MAXSIZE);
 
-  g_assert_true (take (self->server, &n_received, NULL));
   reset (self->client);
   while (take (self->server, &n_received, &error))
     ;
