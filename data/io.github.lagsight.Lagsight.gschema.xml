@@ -6,7 +6,7 @@
       <summary>Window width</summary>
     </key>
     <key name="window-height" type="i">
-      <default>860</default>
+      <default>900</default>
       <summary>Window height</summary>
     </key>
     <key name="window-maximized" type="b">

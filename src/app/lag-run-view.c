@@ -160,11 +160,17 @@ details_toggled_cb (LagRunView *self)
 static void
 add_warning (LagRunView *self, const LagWarning *warning)
 {
-  AdwActionRow *row = lag_row_new (warning->message, NULL, warning->withholds ? "dialog-warning-symbolic" : "dialog-information-symbolic");
-  gboolean about_speed = g_str_equal (warning->code, "line_unconfirmed") || g_str_equal (warning->code, "not_saturated");
+  AdwActionRow *row =
+      lag_row_new (warning->message, NULL,
+                   warning->withholds ? "dialog-warning-symbolic" : "dialog-information-symbolic");
+  gboolean about_speed = g_str_equal (warning->code, "line_unconfirmed") ||
+                         g_str_equal (warning->code, "not_saturated");
 
   if (about_speed && lag_run_model_get_profile (self->model) == NULL)
-    gtk_actionable_set_detailed_action_name (GTK_ACTIONABLE (lag_row_add_button (row, "document-edit-symbolic", _ ("Your Line and Router…"))), "win.preferences::line");
+    gtk_actionable_set_detailed_action_name (
+        GTK_ACTIONABLE (
+            lag_row_add_button (row, "document-edit-symbolic", _ ("Your Line and Router…"))),
+        "win.preferences::line");
   gtk_list_box_append (self->warnings, GTK_WIDGET (row));
 }
 

@@ -205,6 +205,15 @@ add_network_cb (GtkWidget *widget, const char *action, GVariant *parameter)
   lag_network_editor_show (GTK_WINDOW (widget), NULL);
 }
 
+static void
+contrast_changed_cb (GtkWidget *window)
+{
+  if (adw_style_manager_get_high_contrast (adw_style_manager_get_default ()))
+    gtk_widget_add_css_class (window, "high-contrast");
+  else
+    gtk_widget_remove_css_class (window, "high-contrast");
+}
+
 /* The window goes at once. A run that it cuts short saves itself before the process ends. */
 static gboolean
 lag_window_close_request (GtkWindow *window)
@@ -294,6 +303,10 @@ lag_window_init (LagWindow *self)
   /* From here until dispose the views are whole, and actions follow them. */
   self->history = history;
   lag_test_page_set_model (self->pages[LAG_TEST_WORLD], NULL);
+
+  g_signal_connect_object (adw_style_manager_get_default (), "notify::high-contrast",
+                           G_CALLBACK (contrast_changed_cb), self, G_CONNECT_SWAPPED);
+  contrast_changed_cb (GTK_WIDGET (self));
 
   g_settings_bind (settings, "window-width", self, "default-width", G_SETTINGS_BIND_DEFAULT);
   g_settings_bind (settings, "window-height", self, "default-height", G_SETTINGS_BIND_DEFAULT);

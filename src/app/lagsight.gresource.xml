@@ -24,7 +24,6 @@
     <file>lag-window.ui</file>
     <file>lag-world-view.ui</file>
     <file>style.css</file>
-    <file>style-hc.css</file>
   </gresource>
   <gresource prefix="/io/github/lagsight/Lagsight/icons/scalable/actions">
     <file alias="lag-bufferbloat-symbolic.svg">icons/lag-bufferbloat-symbolic.svg</file>

@@ -88,8 +88,8 @@ class App:
             try:
                 if answer := probe():
                     return answer
-            except (GLib.Error, IndexError):
-                pass  # A widget went away while it was being read.
+            except (GLib.Error, IndexError, ValueError):
+                pass  # A widget went away while it was being read, or the app was slow to answer.
             time.sleep(POLL_S)
         shown = [f"{node.getRoleName()}: {node.name}" for node in self.nodes()
                  if node.name and not node.name.startswith(("Gtk", "Adw"))]
@@ -121,15 +121,6 @@ class App:
         if node.childCount > 0 and node[0].getRoleName() == role:
             node = node[0]
         node.queryAction().doAction(0)
-
-    def list_actions(self) -> list[str]:
-        """The main window's actions that are enabled and take no parameter."""
-        actions = self.find("frame", "Lagsight").queryAction()
-        return [actions.getName(i) for i in range(actions.nActions)]
-
-    def act(self, name: str) -> None:
-        self.until(f"the action {name}", lambda: name in self.list_actions())
-        self.find("frame", "Lagsight").queryAction().doAction(self.list_actions().index(name))
 
     def fill(self, name: str, text: str) -> None:
         self.find("text", name).queryEditableText().setTextContents(text)

@@ -1,4 +1,8 @@
-app_test_env = test_env + {'GSETTINGS_SCHEMA_DIR': meson.project_build_root() / 'data'}
+app_test_env = test_env + {
+  'GSETTINGS_SCHEMA_DIR': meson.project_build_root() / 'data',
+  # The leak checker misreads the thread-local storage of the modules that GTK loads, and crashes.
+  'ASAN_OPTIONS': 'intercept_tls_get_addr=0',
+}
 
 if python.found()
   test('window', python,

@@ -37,7 +37,8 @@ class Window(unittest.TestCase):
         return port, f"127.0.0.1:{port.getsockname()[1]}"
 
     def add_server(self, app: App, address: str, name: str) -> None:
-        app.act("win.add-network")
+        app.click("Network")
+        app.click("Add Your Own Server", "menu item")
         app.fill("Address", address)
         app.fill("Name (optional)", name)
         app.click("Save")
@@ -71,7 +72,8 @@ class Window(unittest.TestCase):
 
         app.click("History", "page tab")
         self.choose_for_newest_run(app, "Open")
-        app.until("the reopened run", lambda: "win.back" in app.list_actions())
+        app.find("push button", "Back")
+        app.find("push button", "Run Again")
 
         exported = self.home / "run.json"
         app.press("Lagsight", "ctrl+s")
@@ -94,7 +96,7 @@ class Window(unittest.TestCase):
 
         app = self.launch("--test=monitor")
         self.add_server(app, f"  127.0.0.1:{authority.rpartition(':')[2]}/ ", "Attic <b>&_")
-        app.act("win.start")
+        app.click("_Start Start")
         app.click("Start Test")
         app.find("label", pin[:8])
         app.click("Trust")
@@ -102,23 +104,25 @@ class Window(unittest.TestCase):
             node.getRoleName() == "image" and " ms" in node.description for node in app.nodes()))
         app.click("It Just Stuttered")
         app.find("label", "You marked a stutter")
-        app.act("win.stop")
+        app.click("Stop")
         runs = [("failed", "Attic <b>&_"), ("complete", "Attic <b>&_")]
         self.wait_for_runs(app, "status, network", runs)
 
-        app.act("win.verify")
+        app.click("Export")
+        app.click("Verify Signatures", "menu item")
         app.find("label", "Nothing in this result is signed")
         app.click("Close")
 
         # Neither question comes again.
-        app.act("win.start")
-        app.act("win.stutter")
+        app.click("New Test")
+        app.click("_Start Start")
+        app.find("push button", "It Just Stuttered")
 
     def test_unreachable_server_offers_ways_out(self) -> None:
         _, address = self.bind()
         app = self.launch()
         self.add_server(app, address, "Nobody")
-        app.act("win.start")
+        app.click("_Start Start")
         app.click("Start Test")
         app.find("label", address + " refused")
         app.find("push button", "Pick Another Network")
@@ -165,7 +169,7 @@ class Window(unittest.TestCase):
         damaged.write_text('{"format": 1, "test": "world", "recording": [')
         app = self.launch(str(damaged))
         app.find("label", "Could Not Open This Result")
-        self.assertNotIn("win.back", app.list_actions())
+        self.assertEqual(app.look_for("push button", "Back", "Action"), [])
 
 
 if __name__ == "__main__":
