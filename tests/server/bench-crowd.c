@@ -15,12 +15,15 @@
 #include "server/lag-reactor.h"
 #include "server/lag-ticket-book.h"
 
+#define OPENERS 4
+
 typedef struct
 {
   Caller *caller;
   LagWatch watch;
 } Member;
 
+static Target target;
 static LagReactor *reactor;
 static GArray *round_trips_ms;
 static atomic_bool recording;
@@ -64,17 +67,27 @@ adopt_cb (gpointer data)
 }
 
 static void
-open_crowd (const Target *target, const LagKey *key, Member *crowd, guint count)
+open_cb (gpointer data, gpointer key)
 {
-  for (guint i = 0; i < count; i++)
-    {
-      g_autofree char *ticket =
-          lag_server_ticket_issue (key, lag_key_get_hex (key), g_get_real_time () / 1000, 60000);
+  Member *member = data;
+  g_autofree char *ticket =
+      lag_server_ticket_issue (key, lag_key_get_hex (key), g_get_real_time () / 1000, 60000);
 
-      crowd[i].caller = present_ticket (target, ticket);
-      g_assert_cmpint (crowd[i].caller->hello.type, ==, LAG_MESSAGE_HELLO);
-      lag_reactor_post (reactor, adopt_cb, &crowd[i]);
-    }
+  member->caller = present_ticket (&target, ticket);
+  g_assert_cmpint (member->caller->hello.type, ==, LAG_MESSAGE_HELLO);
+  lag_reactor_post (reactor, adopt_cb, member);
+}
+
+static void
+open_crowd (LagKey *key, Member *crowd, guint count)
+{
+  GThreadPool *openers = g_thread_pool_new (open_cb, key, OPENERS, TRUE, NULL);
+
+  /* The first connection sets up what all of them share. */
+  open_cb (&crowd[0], key);
+  for (guint i = 1; i < count; i++)
+    g_thread_pool_push (openers, &crowd[i], NULL);
+  g_thread_pool_free (openers, FALSE, TRUE);
 }
 
 int
@@ -97,7 +110,8 @@ main (int argc, char **argv)
   round_trips_ms = g_array_new (FALSE, FALSE, sizeof (double));
   reactor = lag_reactor_new ("crowd", NULL);
   lag_reactor_start (reactor, NULL);
-  open_crowd (&(Target){ g_ascii_strtoull (argv[1], NULL, 10) }, key, crowd, count);
+  target.port = g_ascii_strtoull (argv[1], NULL, 10);
+  open_crowd (key, crowd, count);
 
   recording = TRUE;
   g_print ("open\n");

@@ -42,9 +42,12 @@ class Process:
 
     pid: int
 
-    def sum_threads(self, file: str, pattern: str) -> int:
-        texts = [path.read_text() for path in Path(f"/proc/{self.pid}/task").glob(f"*/{file}")]
-        return sum(int(number) for text in texts for number in re.findall(pattern, text))
+    def threads(self) -> list[Path]:
+        return list(Path(f"/proc/{self.pid}/task").iterdir())
+
+    def thread_cpu_s(self, name: str) -> float:
+        return sum(int((thread / "schedstat").read_text().split()[0]) for thread in self.threads()
+                   if (thread / "comm").read_text().strip() == name) / 1e9
 
     def cpu_s(self) -> float:
         fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
@@ -55,7 +58,8 @@ class Process:
         return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
 
     def context_switches(self) -> int:
-        return self.sum_threads("status", r"ctxt_switches:\s+(\d+)")
+        status = "".join((thread / "status").read_text() for thread in self.threads())
+        return sum(map(int, re.findall(r"ctxt_switches:\s+(\d+)", status)))
 
 
 @dataclass
@@ -140,10 +144,10 @@ def measure_load(args: argparse.Namespace, direction: str) -> Figures:
 def measure_crowd(args: argparse.Namespace, count: int) -> Figures:
     with serving(args.server) as server:
         port = server.address.partition("#")[0].rpartition(":")[2]
-        empty_mb, began = server.resident_mb(), time.monotonic()
+        empty_mb = server.resident_mb()
         with running([args.crowd, port, str(server.identity), str(count)]) as crowd:
             read_line(crowd)
-            open_s, before_s = time.monotonic() - began, server.cpu_s()
+            open_s, before_s = server.thread_cpu_s("lag-front"), server.cpu_s()
             time.sleep(HOLD_S)
             share, full_mb = (server.cpu_s() - before_s) / HOLD_S, server.resident_mb()
             round_trips = sorted(map(float, crowd.communicate("\n")[0].split()))
@@ -192,7 +196,7 @@ def print_table(samples: dict[str, list[float]]) -> None:
     row("At rest: memory, MB", "rest_mb", False, 15)
     row(f"At rest: wake-ups in {REST_S} s", "rest_wakes", False, 0)
     for what, key, unit in (("added memory", "grown_mb", "MB"), ("CPU", "cpu", "cores"),
-                            ("time to open them", "open_s", "s")):
+                            ("CPU to admit them", "open_s", "s")):
         row(f"5,000 sessions, times 500: {what}", f"growth_{key}", False, LARGE_CROWD / SMALL_CROWD,
             f"{{large_{key}:.2f}} against {{small_{key}:.2f}} {unit}")
 
