@@ -27,6 +27,7 @@ struct _LagHistoryPage
   GtkWidget *comparing;
   GtkStack *views;
   GtkWidget *runs;
+  GtkWidget *list;
   GListStore *items;
   GtkWidget *no_match;
   LagTrendView *trend;
@@ -84,6 +85,8 @@ show_summaries (LagHistoryPage *self, const GPtrArray *listed)
   guint old_end = g_list_model_get_n_items (G_LIST_MODEL (self->items));
   guint new_end = listed->len;
   guint start = 0;
+  gboolean at_top =
+      gtk_adjustment_get_value (gtk_scrollable_get_vadjustment (GTK_SCROLLABLE (self->list))) <= 0;
 
   while (start < MIN (old_end, new_end) && shows (self, start, listed->pdata[start]))
     start++;
@@ -94,6 +97,10 @@ show_summaries (LagHistoryPage *self, const GPtrArray *listed)
   for (guint i = start; i < new_end; i++)
     g_ptr_array_add (fresh, lag_history_item_new (listed->pdata[i]));
   g_list_store_splice (self->items, start, old_end - start, fresh->pdata, fresh->len);
+
+  /* A new run would otherwise arrive out of sight, above the row that was first. */
+  if (at_top && listed->len > 0)
+    gtk_widget_activate_action (self->list, "list.scroll-to-item", "u", 0);
 }
 
 static void
@@ -285,6 +292,7 @@ lag_history_page_class_init (LagHistoryPageClass *klass)
   gtk_widget_class_bind_template_child (widget_class, LagHistoryPage, comparing);
   gtk_widget_class_bind_template_child (widget_class, LagHistoryPage, views);
   gtk_widget_class_bind_template_child (widget_class, LagHistoryPage, runs);
+  gtk_widget_class_bind_template_child (widget_class, LagHistoryPage, list);
   gtk_widget_class_bind_template_child (widget_class, LagHistoryPage, items);
   gtk_widget_class_bind_template_child (widget_class, LagHistoryPage, no_match);
   gtk_widget_class_bind_template_child (widget_class, LagHistoryPage, trend);

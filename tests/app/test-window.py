@@ -74,8 +74,14 @@ class Window(unittest.TestCase):
         self.choose_for_newest_run(app, "Open")
         app.find("push button", "Back")
         app.find("push button", "Run Again")
+        self.assertEqual(app.end(), 0)
 
+        # GTK's own file chooser leaks.
+        app = self.launch(ASAN_OPTIONS="detect_leaks=0")
         exported = self.home / "run.json"
+        app.click("History", "page tab")
+        self.choose_for_newest_run(app, "Open")
+        app.find("push button", "Export")
         app.press("Lagsight", "ctrl+s")
         app.fill("Name:", str(exported))
         app.click("Save")
