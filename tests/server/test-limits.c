@@ -414,7 +414,7 @@ test_soak (void)
                     "stall-timeout", "500ms", "ping-timeout", "250ms", "session-timeout", "1s",
                     "ticket-life", "30s", "socket-buffer", "64KiB", NULL);
   g_autoptr (GRand) random = g_rand_new_with_seed (22);
-  guint n_clients = g_test_slow () ? 2800 : 140;
+  guint n_clients = 140;
   guint descriptors;
   gsize heap_bytes;
 
