@@ -27,6 +27,12 @@ typedef struct
   LagServerTicket ticket;
 } Newcomer;
 
+typedef struct
+{
+  gint64 in_source;
+  gint64 in_server;
+} Ahead;
+
 LagHub *
 lag_hub_new (LagServer *server)
 {
@@ -187,34 +193,40 @@ lag_hub_forget (LagHub *self, LagServerSession *session)
   lag_admission_release (self->server->admission, session->peer->source, LAG_RESOURCE_SESSION);
 }
 
-/* How many waiters, of those before @session, could use a slot. Waiters that have stopped asking
- * lose their place, and one that its own source's limit holds back keeps nobody else waiting. */
-static gint64
+/* The waiters before @session, or all of them if it is not waiting. Those that have stopped asking
+ * lose their place. Of another source, only as many count as its own limit would let in. */
+static Ahead
 count_ahead (LagHub *self, const LagServerSession *session, gint64 now_us)
 {
-  gint64 ahead = 0;
+  g_autoptr (GHashTable) counted = g_hash_table_new (g_int64_hash, g_int64_equal);
+  Ahead ahead = { 0 };
 
   for (GList *link = self->waiters.head; link != NULL && link->data != session;)
     {
       LagServerSession *waiter = link->data;
-      LagRoom room =
-          lag_admission_get_room (self->server->admission, waiter->peer->source, LAG_RESOURCE_LOAD);
+      LagSource *source = &waiter->peer->source;
+      LagRoom room = lag_admission_get_room (self->server->admission, *source, LAG_RESOURCE_LOAD);
+      guint earlier = GPOINTER_TO_UINT (g_hash_table_lookup (counted, &source->prefix));
+      gboolean is_neighbour = source->prefix == session->peer->source.prefix;
 
       link = link->next;
       if (waiter->place_kept_until_us < now_us)
         leave_queue (self, waiter);
-      else if (room.in_source > 0 ||
-               (session != NULL && waiter->peer->source.prefix == session->peer->source.prefix))
-        ahead++;
+      else if (is_neighbour || earlier < room.in_source)
+        {
+          g_hash_table_insert (counted, &source->prefix, GUINT_TO_POINTER (earlier + 1));
+          ahead.in_source += is_neighbour;
+          ahead.in_server++;
+        }
     }
 
   return ahead;
 }
 
 gboolean
-lag_hub_has_waiters (LagHub *self, gint64 now_us)
+lag_hub_has_waiters (LagHub *self, const LagServerSession *holder, gint64 now_us)
 {
-  return count_ahead (self, NULL, now_us) > 0;
+  return count_ahead (self, holder, now_us).in_server > 0;
 }
 
 static gboolean
@@ -252,15 +264,16 @@ lag_hub_claim_slot (LagHub *self, LagServerSession *session, gint64 now_us)
   LagQuotaAccount account = { session->peer->source };
   LagRoom room = lag_admission_get_room (server->admission, account.source, LAG_RESOURCE_LOAD);
   gint64 wait_ms = lag_quota_get_wait_ms (server->quota, &account, g_get_real_time ());
-  gint64 ahead = count_ahead (self, session, now_us);
+  Ahead ahead = count_ahead (self, session, now_us);
 
   if (wait_ms > 0)
     return refuse_load (self, session, "budget", wait_ms, 0);
 
-  if (room.in_source <= 0 || room.in_server <= ahead)
+  if (room.in_source <= ahead.in_source || room.in_server <= ahead.in_server)
     {
       join_queue (self, session, now_us);
-      return refuse_load (self, session, "busy", server->config->times.busy_retry_ms, ahead + 1);
+      return refuse_load (self, session, "busy", server->config->times.busy_retry_ms,
+                          ahead.in_server + 1);
     }
 
   wait_ms = lag_admission_spend (server->admission, account.source, LAG_RESOURCE_LOAD, now_us);

@@ -27,6 +27,8 @@ void lag_hub_forget (LagHub *self, LagServerSession *session);
 /* Gives the session a load slot, or else tells its client when to ask again. */
 gboolean lag_hub_claim_slot (LagHub *self, LagServerSession *session, gint64 now_us);
 void lag_hub_release_slot (LagHub *self, LagServerSession *session);
-gboolean lag_hub_has_waiters (LagHub *self, gint64 now_us);
+
+/* Whether anyone waits who could use the slot of @holder. */
+gboolean lag_hub_has_waiters (LagHub *self, const LagServerSession *holder, gint64 now_us);
 
 G_END_DECLS

@@ -42,7 +42,8 @@ extend (LagServerLease *self, gint64 now_us)
   LagMessage granted = { .type = LAG_MESSAGE_LEASE_GRANTED };
 
   /* While others wait, nobody holds a slot for more than two terms. */
-  if (now_us - self->granted_us <= term_us || !lag_hub_has_waiters (server->hub, now_us))
+  if (now_us - self->granted_us <= term_us ||
+      !lag_hub_has_waiters (server->hub, self->session, now_us))
     self->ends_us = now_us + term_us;
 
   granted.ms = floor ((double) MAX (self->ends_us - now_us, 0) / LAG_US_PER_MS);
@@ -137,9 +138,12 @@ stop_transfer (LagServerLease *self, Running *running, const char *reason, gint6
     stopped.start_ms = lag_server_session_get_clock_ms (self->session, progress->began_us);
   if (progress->began_us != 0 && transfer->is_upload)
     {
+      /* A cap can be dated just before a bucket that was already reported. */
+      guint whole = count_whole_buckets (progress->began_us, now_us);
+
       stopped.verified = !progress->mismatch;
-      stopped.buckets = lag_spreader_dup_buckets (transfer->spreader, 0,
-                                                  count_whole_buckets (progress->began_us, now_us));
+      stopped.buckets =
+          lag_spreader_dup_buckets (transfer->spreader, 0, MAX (whole, running->reported_buckets));
       lag_server_session_record_upload (self->session, transfer, stopped.buckets);
     }
   lag_server_session_send (self->session, &stopped);

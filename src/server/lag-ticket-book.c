@@ -12,9 +12,10 @@
 #include "wire/lag-jws.h"
 
 #define CLOCK_SKEW_MS (5 * 60 * 1000)
-#define KEPT_AFTER_EXPIRY_MS                                                                       \
-  60000 /* A ticket is read on one thread, and spent later on another.                             \
-         */
+
+/* A ticket is read on one thread, and spent later on another. */
+#define KEPT_AFTER_EXPIRY_MS 60000
+
 #define MAX_TICKET_LENGTH 1024
 #define MAX_TIME_MS (G_GINT64_CONSTANT (1) << 52)
 

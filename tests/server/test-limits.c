@@ -112,6 +112,49 @@ test_loads_per_source (void)
 }
 
 static void
+test_queue_within_a_source (void)
+{
+  Target target;
+  g_autoptr (LagServer) server = start_server (&target, "max-loads-per-source", "1", "busy-retry",
+                                               "30s", "stall-timeout", "1m", NULL);
+  Target elsewhere = from (&target, "127.0.1.1");
+  g_autoptr (Caller) holder = open_leased_session (&target);
+  g_autoptr (Caller) other = open_session (&elsewhere);
+  g_auto (LagMessage) message = { 0 };
+  Caller *crowd[N_CROWD];
+
+  for (guint i = 0; i < N_CROWD; i++)
+    {
+      crowd[i] = open_session (&target);
+      g_assert_false (caller_try_lease (crowd[i], &message));
+    }
+
+  caller_say (holder, "{'type':'release'}");
+  EVENTUALLY (get_stats (server).loads == 0);
+
+  /* The source's one slot is kept for the first of them, and the server's others for nobody. */
+  g_assert_false (caller_try_lease (crowd[1], &message));
+  g_assert_true (caller_try_lease (other, &message));
+  g_assert_true (caller_try_lease (crowd[0], &message));
+
+  for (guint i = 0; i < N_CROWD; i++)
+    caller_free (crowd[i]);
+}
+
+static void
+test_lease_yields_to_a_neighbour (void)
+{
+  Target target;
+  g_autoptr (LagServer) server = start_server (&target, "max-loads-per-source", "1", "lease-time",
+                                               "300ms", "busy-retry", "30s", NULL);
+  g_autoptr (Caller) neighbour = open_session (&target);
+  g_autoptr (Caller) holder = open_leased_session (&target);
+  g_auto (LagMessage) message = { 0 };
+
+  EVENTUALLY (caller_try_lease (neighbour, &message) || !caller_try_lease (holder, &message));
+}
+
+static void
 test_hourly_loads (void)
 {
   Target target;
@@ -441,6 +484,8 @@ main (int argc, char **argv)
   g_test_add_func ("/loads/vanished-client-frees-its-slot", test_vanished_client);
   g_test_add_func ("/loads/a-crowd-is-served-in-turn", test_queue);
   g_test_add_func ("/loads/a-full-source-delays-no-other", test_loads_per_source);
+  g_test_add_func ("/loads/neighbours-are-served-in-turn", test_queue_within_a_source);
+  g_test_add_func ("/loads/a-lease-yields-to-a-neighbour", test_lease_yields_to_a_neighbour);
   g_test_add_func ("/loads/hourly-limit-says-when-to-return", test_hourly_loads);
   g_test_add_func ("/loads/defaults-admit-32-streams-and-monitors", test_room_for_a_whole_run);
   g_test_add_func ("/sessions/limits-say-when-to-return", test_session_limits);
