@@ -26,13 +26,13 @@ static const char *
 describe_cover (LagTest test)
 {
   if (test == LAG_TEST_WORLD)
-    return _ ("Where all of a server’s pings and uploads are covered, so are its idle and loaded "
-              "latency and its upload speed. Download speeds are the client’s own word.");
-  if (test == LAG_TEST_MONITOR)
-    return _ ("Only the pings counted above are covered. Outages are the client’s own word.");
+    return _ ("The signatures cover the pings counted above, and the speeds of the uploads counted "
+              "above. Download speeds are the client’s own word, and so are the times of the "
+              "loads, which decide whether a ping counts as idle or loaded.");
 
-  return _ ("Of the figures, only upload speeds are covered. Download speeds, and the probes that "
-            "latency and verdicts come from, are the client’s own word.");
+  return _ ("Of the figures, the signatures cover only the bytes of the uploads counted above. "
+            "Which stretch of an upload is scored, download speeds, and the probes that latency "
+            "and verdicts come from, are the client’s own word.");
 }
 
 LagAudit *

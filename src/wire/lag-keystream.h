@@ -7,7 +7,7 @@
 
 G_BEGIN_DECLS
 
-/* The AES-128-CTR keystream that an upload carries. Under a random key it is download filler. */
+/* The AES-128-CTR keystream that an upload carries. */
 typedef struct _LagKeystream LagKeystream;
 
 /* The stream number of index `stream` in a transfer, which may be LAG_WIRE_STOCK_TRANSFER. */

@@ -8,9 +8,9 @@
 
 G_BEGIN_DECLS
 
-/* How much of one server's record its signed reports cover. Only pings that the server timed and
- * uploads can be covered: downloads, probes, and the times at which things happened on the run's
- * clock are the client's own word. */
+/* How much of one server's record its signed reports cover. Only the pings that the server timed,
+ * with their spacing, and the uploads that it confirmed can be covered. Downloads, probes, and the
+ * times of transfers and phases are the client's own word. */
 typedef struct
 {
   LagSignature signature;

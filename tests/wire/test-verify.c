@@ -65,6 +65,7 @@ set_up (Fixture *fixture, gconstpointer unused)
     }
 
   fixture->upload = add_upload (fixture, 1000);
+  fixture->upload->start_ms = 10500;
   lag_signed_report_add_upload (report, LAG_WIRE_STOCK_TRANSFER, 500, fixture->upload->bucket_bytes,
                                 TRUE);
   g_ptr_array_add (fixture->server->reports, lag_signed_report_sign (report, fixture->key, 2000));
@@ -150,8 +151,103 @@ test_notices_an_edited_upload (Fixture *fixture, gconstpointer unused)
   g_array_set_size (fixture->upload->bucket_bytes, 3);
   assert_valid (fixture, NULL);
 
+  fixture->upload->verified = LAG_MAYBE_NO;
+  assert_invalid (fixture, NULL, "upload differs");
+  fixture->upload->verified = LAG_MAYBE_YES;
+
   lag_transfer_set_bucket (fixture->upload, 0, 1001);
   assert_invalid (fixture, NULL, "upload differs");
+
+  /* The true figures, kept as a load that was thrown away, do not vouch for the edited ones. */
+  add_upload (fixture, 1000)->dropped = TRUE;
+  assert_invalid (fixture, NULL, "upload differs");
+
+  g_ptr_array_set_size (fixture->recording->transfers, 0);
+  assert_invalid (fixture, NULL, "upload differs");
+}
+
+static void
+assert_upload_is_not_covered (Fixture *fixture)
+{
+  g_assert_true (lag_verify_server (fixture->recording, 0, NULL, &fixture->verification, NULL));
+  g_assert_cmpuint (fixture->verification.n_uploads, ==, 1);
+  g_assert_cmpuint (fixture->verification.n_signed_uploads, ==, 0);
+}
+
+static void
+test_shortened_upload (Fixture *fixture, gconstpointer unused)
+{
+  g_array_set_size (fixture->upload->bucket_bytes, 2);
+  assert_invalid (fixture, NULL, "upload differs");
+
+  fixture->upload->capped = TRUE;
+  assert_upload_is_not_covered (fixture);
+}
+
+static void
+test_unconfirmed_upload (Fixture *fixture, gconstpointer unused)
+{
+  /* The run was cancelled while the server's final count was on its way. */
+  fixture->upload->verified = LAG_MAYBE_UNKNOWN;
+  lag_transfer_set_bucket (fixture->upload, 3, 900);
+  assert_upload_is_not_covered (fixture);
+}
+
+static void
+test_draining_upload (Fixture *fixture, gconstpointer unused)
+{
+  g_autoptr (LagSignedReport) report = lag_signed_report_new ("session", 1800000000000);
+  g_autoptr (GArray) counted = NULL;
+
+  /* The client stops after 4 s, and its queue takes another 3 s to drain. */
+  g_array_set_size (fixture->server->trace.pings, 0);
+  for (guint t_ms = 0; t_ms < 8000; t_ms += t_ms == 4000 ? 3250 : 250)
+    {
+      add_ping (fixture, 1, t_ms, t_ms == 4000 ? 3000 : 20);
+      lag_signed_report_add_ping (report, t_ms, t_ms == 4000 ? 3000 : 20);
+    }
+  for (guint i = 0; i < 28; i++)
+    lag_transfer_set_bucket (fixture->upload, i, 1000);
+  counted = g_array_copy (fixture->upload->bucket_bytes);
+  lag_signed_report_add_upload (report, 0, 0, counted, TRUE);
+  g_ptr_array_set_size (fixture->server->reports, 0);
+  g_ptr_array_add (fixture->server->reports, lag_signed_report_sign (report, fixture->key, 8000));
+
+  g_array_set_size (fixture->upload->bucket_bytes, 16);
+  g_assert_true (lag_verify_server (fixture->recording, 0, NULL, &fixture->verification, NULL));
+  g_assert_cmpuint (fixture->verification.n_signed_uploads, ==, 1);
+
+  g_array_set_size (fixture->upload->bucket_bytes, 8);
+  assert_invalid (fixture, NULL, "upload differs");
+}
+
+static void
+test_notices_moved_pings (Fixture *fixture, gconstpointer unused)
+{
+  LagPing *first = &g_array_index (fixture->server->trace.pings, LagPing, 0);
+  LagPing stranger = { first->sent_ms + 100, 1, 0, LAG_PING_SERVER, .session = 7 };
+
+  /* A first message that was held up makes only that ping late. */
+  first->sent_ms += 200;
+  assert_valid (fixture, NULL);
+  first->sent_ms += 5000;
+  assert_invalid (fixture, NULL, "pings differ");
+  first->sent_ms -= 5200;
+
+  first[N_PINGS - 1].sent_ms += 5;
+  assert_invalid (fixture, NULL, "pings differ");
+  first[N_PINGS - 1].sent_ms -= 5;
+
+  lag_trace_add_ping (&fixture->server->trace, &stranger);
+  assert_invalid (fixture, NULL, "pings differ");
+}
+
+static void
+test_rollups_excuse_no_ping (Fixture *fixture, gconstpointer unused)
+{
+  g_array_append_vals (fixture->server->trace.rollups, &(LagRollup){ 0 }, 1);
+  g_array_remove_index (fixture->server->trace.pings, 0);
+  assert_invalid (fixture, NULL, "pings differ");
 }
 
 static void
@@ -180,6 +276,11 @@ main (int argc, char **argv)
   ADD ("without-a-report", test_without_a_report);
   ADD ("notices-edited-pings", test_notices_edited_pings);
   ADD ("notices-an-edited-upload", test_notices_an_edited_upload);
+  ADD ("notices-moved-pings", test_notices_moved_pings);
+  ADD ("rollups-excuse-no-ping", test_rollups_excuse_no_ping);
+  ADD ("only-a-limit-shortens-a-stock-upload", test_shortened_upload);
+  ADD ("unconfirmed-upload-is-not-covered", test_unconfirmed_upload);
+  ADD ("only-the-drain-is-left-out-of-an-upload", test_draining_upload);
   ADD ("checks-who-signed", test_checks_who_signed);
   return g_test_run ();
 }
