@@ -1,4 +1,5 @@
 client_sources = files(
+  'lag-blame.c',
   'lag-context.c',
   'lag-endpoint.c',
   'lag-memory.c',

@@ -128,6 +128,8 @@ test_obeys_a_limit_across_runs (void)
   static const char *const refusals[] = {
     "json {'error':{'code':'limit','message':'Hourly cap','retry_after_ms':600000}}",
     STATUS ("429 Too Many\r\nRetry-After: 600"),
+    STATUS ("429 Too Many\r\nDate: Mon, 01 Jan 2001 00:00:00 GMT\r\n"
+            "Retry-After: Mon, 01 Jan 2001 00:10:00 GMT"),
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (refusals); i++)

@@ -7,7 +7,7 @@
 
 #include "client/extender/lag-guest.h"
 #include "client/extender/lag-refusal.h"
-#include "client/http/lag-blame-private.h"
+#include "client/lag-blame.h"
 #include "client/transport/lag-deadline.h"
 #include "client/transport/lag-fetch.h"
 #include "measure/lag-json.h"

@@ -5,6 +5,7 @@
 
 #include "client/extender/lag-refusal.h"
 
+#include "client/transport/lag-fetch.h"
 #include "measure/lag-error.h"
 
 /* A daily budget is the longest that a server has reason to make us wait. */
@@ -49,20 +50,9 @@ explain_status (guint status, const char *name)
 GError *
 lag_refusal_from_status (guint status, SoupMessageHeaders *headers, const char *name)
 {
-  const char *hint = soup_message_headers_get_one (headers, "Retry-After");
-  g_autoptr (GDateTime) date = NULL;
   GError *error = explain_status (status, name);
-  guint64 wait_s;
 
-  if (hint == NULL)
-    return error;
-
-  if (g_ascii_string_to_unsigned (hint, 10, 0, G_MAXUINT32, &wait_s, NULL))
-    lag_refusal_set_wait (error, (double) wait_s * 1000);
-  else if ((date = soup_date_time_new_from_http_string (hint)) != NULL)
-    lag_refusal_set_wait (error, (double) g_date_time_to_unix (date) * 1000 -
-                                     (double) g_get_real_time () / 1000);
-
+  lag_refusal_set_wait (error, (double) lag_fetch_read_wait_ms (headers));
   return error;
 }
 

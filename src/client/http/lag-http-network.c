@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-#include "client/http/lag-blame-private.h"
+#include "client/lag-blame.h"
 #include "client/http/lag-http-endpoint-private.h"
 #include "client/http/lag-public-list-private.h"
 #include "client/http/lag-http-refusal-private.h"

@@ -8,31 +8,14 @@
 #include <glib/gstdio.h>
 
 #include "client/http/lag-settings-private.h"
+#include "client/transport/lag-fetch.h"
 #include "measure/lag-error.h"
 #include "measure/lag-text.h"
 
 #define GROUP "refusal"
 #define DEFAULT_WAIT_MS (15 * 60 * 1000)
-#define LONGEST_WAIT_S (7 * 24 * 60 * 60)
 #define STATUS_TOO_MANY_REQUESTS 429
 #define STATUS_NETWORK_AUTHENTICATION_REQUIRED 511
-
-/* RFC 9110, 10.2.3: seconds, or a date, which is best read against the server's own clock. */
-static gint64
-read_wait_ms (SoupMessageHeaders *headers)
-{
-  const char *hint = soup_message_headers_get_one (headers, "Retry-After");
-  const char *date = soup_message_headers_get_one (headers, "Date");
-  g_autoptr (GDateTime) then = hint != NULL ? soup_date_time_new_from_http_string (hint) : NULL;
-  g_autoptr (GDateTime) now = date != NULL ? soup_date_time_new_from_http_string (date) : NULL;
-  gint64 wait_s = hint != NULL ? g_ascii_strtoll (hint, NULL, 10) : 0;
-
-  if (then != NULL)
-    wait_s = g_date_time_to_unix (then) -
-             (now != NULL ? g_date_time_to_unix (now) : g_get_real_time () / G_USEC_PER_SEC);
-
-  return CLAMP (wait_s, 0, LONGEST_WAIT_S) * 1000;
-}
 
 static LagErrorCode
 classify (guint status)
@@ -96,7 +79,7 @@ lag_http_refusal_check_status (const char *host,
     g_set_error (error, LAG_ERROR, classify (status), "%s answered HTTP %u", host, status);
 
   if (error != NULL)
-    lag_error_set_retry_after_ms (*error, read_wait_ms (headers));
+    lag_error_set_retry_after_ms (*error, lag_fetch_read_wait_ms (headers));
 
   return FALSE;
 }

@@ -7,7 +7,7 @@
 
 #include <glib/gstdio.h>
 
-#include "client/http/lag-blame-private.h"
+#include "client/lag-blame.h"
 #include "client/http/lag-http-refusal-private.h"
 #include "client/http/lag-settings-private.h"
 #include "measure/lag-json.h"

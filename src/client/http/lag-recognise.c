@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-#include "client/http/lag-blame-private.h"
+#include "client/lag-blame.h"
 #include "client/http/lag-http-refusal-private.h"
 #include "client/transport/lag-deadline.h"
 #include "measure/lag-json.h"

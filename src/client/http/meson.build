@@ -1,5 +1,4 @@
 client_sources += files(
-  'lag-blame.c',
   'lag-geoip-download.c',
   'lag-geoip-unpack.c',
   'lag-http-endpoint.c',

@@ -3,7 +3,7 @@
 
 #include "config.h"
 
-#include "client/http/lag-blame-private.h"
+#include "client/lag-blame.h"
 
 #include <gio/gio.h>
 
