@@ -134,6 +134,28 @@ test_refuses_broken_answers (void)
 }
 
 static void
+test_refuses_endless_preludes_and_trailers (void)
+{
+  static const char *const parts[][2] = {
+    { "raw ", "HTTP/1.1 100 Continue\r\n\r\n" },
+    { "raw HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n", "More: 1\r\n" },
+  };
+  g_autoptr (LagOptions) options = lag_options_new (LAG_TEST_WORLD);
+  g_autoptr (Mock) mock = mock_new ();
+
+  for (gsize i = 0; i < G_N_ELEMENTS (parts); i++)
+    {
+      g_autoptr (GString) script = g_string_new (parts[i][0]);
+
+      for (guint n = 0; n < 100; n++)
+        g_string_append (script, parts[i][1]);
+      mock_on (mock, "GET /my-ip-info", g_string_append (script, "|stay")->str, NULL);
+      assert_fails (options, "http://127.0.0.1", mock_get_port (mock), LAG_ERROR_PROTOCOL,
+                    "not valid HTTP");
+    }
+}
+
+static void
 test_times_out_and_cancels (void)
 {
   g_autoptr (LagOptions) options = lag_options_new (LAG_TEST_WORLD);
@@ -291,6 +313,8 @@ test_believes_only_a_pin_or_an_authority (void)
 
   /* On a public network, a stranger's certificate is never offered for pinning. */
   assert_fails (options, "127.0.0.1", port, LAG_ERROR_CERTIFICATE, "known authority");
+  options->network = g_strdup (" Public");
+  assert_fails (options, "127.0.0.1", port, LAG_ERROR_CERTIFICATE, "known authority");
 
   options->server = g_strdup_printf ("127.0.0.1:%u", port);
   assert_works (options, pinned, port);
@@ -348,6 +372,8 @@ main (int argc, char **argv)
   g_test_add_func ("/transport/ignores-a-configured-proxy", test_ignores_a_configured_proxy);
   g_test_add_func ("/transport/reads-every-kind-of-body", test_reads_every_kind_of_body);
   g_test_add_func ("/transport/refuses-broken-answers", test_refuses_broken_answers);
+  g_test_add_func ("/transport/refuses-endless-preludes-and-trailers",
+                   test_refuses_endless_preludes_and_trailers);
   g_test_add_func ("/transport/times-out-and-cancels", test_times_out_and_cancels);
   g_test_add_func ("/transport/header-values-stay-on-their-line",
                    test_header_values_stay_on_their_line);

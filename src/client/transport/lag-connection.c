@@ -10,6 +10,9 @@
 #define BUFFER_SIZE (64 * 1024)
 #define MAX_CHUNK_DIGITS 15
 
+/* Interim heads, or trailers, in a row. A flood of them would hold up the ping loop. */
+#define MAX_SKIPPED 64
+
 typedef enum
 {
   BODY_OVER,
@@ -268,6 +271,7 @@ lag_connection_read_head (LagConnection *self,
                           GError **error)
 {
   g_autoptr (SoupMessageHeaders) headers = soup_message_headers_new (SOUP_MESSAGE_HEADERS_RESPONSE);
+  guint n_heads = 0;
 
   do
     {
@@ -279,7 +283,8 @@ lag_connection_read_head (LagConnection *self,
 
       /* libsoup wants the head without its blank line. */
       soup_message_headers_clear (headers);
-      if (memchr (head, '\0', size) != NULL || !g_ascii_isalpha (*head) ||
+      if (n_heads++ > MAX_SKIPPED || memchr (head, '\0', size) != NULL ||
+          !g_ascii_isalpha (*head) ||
           !soup_headers_parse_response (head, (int) size - 2, headers, NULL, status, NULL) ||
           !begin_body (self, *status, headers))
         {
@@ -319,15 +324,20 @@ begin_chunk (LagConnection *self, GCancellable *cancellable, GError **error)
 static gboolean
 skip_trailers (LagConnection *self, GCancellable *cancellable, GError **error)
 {
-  gsize size;
+  for (guint i = 0; i <= MAX_SKIPPED; i++)
+    {
+      gsize size;
 
-  do
-    if (read_through (self, "\r\n", &size, cancellable, error) == NULL)
-      return FALSE;
-  while (size > 2);
+      if (read_through (self, "\r\n", &size, cancellable, error) == NULL)
+        return FALSE;
+      if (size == 2)
+        {
+          self->body = BODY_OVER;
+          return TRUE;
+        }
+    }
 
-  self->body = BODY_OVER;
-  return TRUE;
+  return fail_malformed (self, error);
 }
 
 gssize

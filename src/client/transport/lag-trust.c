@@ -7,7 +7,9 @@
 
 #include <string.h>
 
+#include "client/http/lag-saved-networks.h"
 #include "client/transport/lag-dial.h"
+#include "measure/lag-text.h"
 #include "wire/lag-address.h"
 
 /* Connections that overlap share one copy of a CA file, which may be a whole system bundle. */
@@ -57,10 +59,11 @@ defer_judgement_cb (GTlsConnection *connection,
 static gboolean
 is_users_own_network (const LagOptions *options)
 {
-  static const char *const built_in[] = { "public", "urnetwork", NULL };
+  g_autofree char *name = lag_text_clean (options->network, LAG_NETWORK_NAME_MAX_CHARS);
 
   return options->server != NULL ||
-         (options->network != NULL && !g_strv_contains (built_in, options->network));
+         (name != NULL && g_ascii_strcasecmp (name, LAG_NETWORK_PUBLIC) != 0 &&
+          g_ascii_strcasecmp (name, LAG_NETWORK_URNETWORK) != 0);
 }
 
 static gboolean
