@@ -179,6 +179,29 @@ def outage_shows_as_lost_pings_and_ends() -> None:
     assert sum(lost) >= 4 and not lost[0] and not lost[-1], pings["rows"]
 
 
+def monitor_finds_the_server_at_its_other_address() -> None:
+    with Pair() as pair, ThreadPoolExecutor(1) as pool:
+        running = pool.submit(pair.user().run, "monitor", "--server", URL, "--duration=30s")
+        while pair.read_stats("server").get("pings", 0) < 8 and not running.done():
+            time.sleep(1)
+        pair.silence(IPV6)
+        pings = running.result()["recording"]["servers"][0]["pings"]
+
+    assert pings["rows"][-1][pings["columns"].index("rtt_ms")] is not None, pings["rows"]
+
+
+def forwarder_without_a_server_is_loss() -> None:
+    with Pair() as pair:
+        url = f"{URL},close,gone-after=12"
+        result = pair.user().run("monitor", "--server", url, "--duration=20s")
+        pings = result["recording"]["servers"][0]["pings"]
+        rows = [row.split() for row in pair.client.run("cat", "/proc/net/snmp").splitlines()]
+
+    names, values = (row for row in rows if row[0] == "Tcp:")
+    assert int(values[names.index("ActiveOpens")]) < 400, values
+    assert pings["rows"][-1][pings["columns"].index("rtt_ms")] is None, pings["rows"]
+
+
 enter_or_skip()
 run_checks([
     each_cause_is_named,
@@ -190,4 +213,6 @@ run_checks([
     link_local_address_works_in_every_spelling,
     chosen_interface_carries_everything,
     outage_shows_as_lost_pings_and_ends,
+    monitor_finds_the_server_at_its_other_address,
+    forwarder_without_a_server_is_loss,
 ])

@@ -11,6 +11,7 @@ The first segment of a path is one server, and lists how it behaves: "/cloudflar
   refuse=STATUS            after `after=N` loads, with `retry=SECONDS`
   upload=WHAT              413 after the head, 413-late after a large body, or silent
   no-load                  pings work, and a connection that asks for a load is closed
+  gone-after=N             after N pings, every server hangs up on each connection unanswered
   portal=302, portal=page  the same answer to everything
   dead=silent, dead=404    what is left of a server that has gone
 
@@ -47,6 +48,8 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
     def handle(self) -> None:
+        if self.server.gone:
+            return
         with contextlib.suppress(ConnectionError):
             super().handle()
         time.sleep(0.05 if "hang-up" in self.flags else 0)
@@ -98,6 +101,7 @@ class Handler(BaseHTTPRequestHandler):
     def ping(self, body: bytes) -> None:
         think_ms = int(self.flags.get("think", 0))
         self.seen["pings"] += 1
+        self.server.gone |= 0 < int(self.flags.get("gone-after", 0)) <= self.seen["pings"]
         time.sleep(think_ms / 1000)
         timing = f'cfRequestDuration;dur={think_ms}, cfL4;desc="?proto=TCP&rtt=1"'
         self.reply(200, body, {"Server-Timing": timing})
@@ -186,6 +190,7 @@ class Handler(BaseHTTPRequestHandler):
 
 class StandIn(ThreadingHTTPServer):
     request_queue_size = 128
+    gone = False
 
     def __init__(self, address: str = "127.0.0.1", port: int = 0) -> None:
         self.address_family = socket.AF_INET6 if ":" in address else socket.AF_INET

@@ -20,6 +20,9 @@
 #define HOUSEKEEPING_MS 250
 #define ONE_SHOT_MS 1000
 
+/* How often a monitor looks a silent server's name up again. */
+#define LOOKUP_PERIOD_MS 15000
+
 struct _LagHttpProber
 {
   LagHttpSession *session;
@@ -27,11 +30,13 @@ struct _LagHttpProber
   GSource *timer;
   guint interval_ms; /* Atomic. The rest belongs to the ping loop. */
 
-  GPtrArray *lines; /* Line, the longest unused first. */
+  GPtrArray *lines;       /* Line, the longest unused first. */
+  GSocketAddress *remote; /* Where the server was last found. */
   guint n_dialling;
   guint n_wanted;
   double next_probe_ms;
   double next_dial_ms;
+  double next_lookup_ms;
 
   /* When probes were due and had no connection to go on. They are forgotten if the server proves
    * to be there, and count as lost if it does not. */
@@ -42,8 +47,10 @@ struct _LagHttpProber
 typedef struct
 {
   LagHttpProber *prober;
+  GSocketAddress *remote;    /* NULL to look the name up. */
   LagConnection *connection; /* NULL when the dial failed. */
   GSource *readable;
+  gboolean answered; /* The server has, on this connection. */
   LagHttpReply reply;
   double warmed_ms; /* NAN unless its only request so far was the untimed first one. */
   double sent_ms;   /* NAN while it is free. */
@@ -58,6 +65,7 @@ line_free (gpointer data)
     g_source_destroy (line->readable);
   g_clear_pointer (&line->readable, g_source_unref);
   g_clear_pointer (&line->connection, lag_connection_free);
+  g_clear_object (&line->remote);
   lag_http_reply_clear (&line->reply);
   g_free (line);
 }
@@ -69,6 +77,7 @@ prober_clear (gpointer data)
 
   g_ptr_array_unref (self->lines);
   g_array_unref (self->unsent_ms);
+  g_object_unref (self->remote);
   g_source_unref (self->timer);
   lag_http_session_unref (self->session);
 }
@@ -139,6 +148,10 @@ drop_line (Line *line, const GError *error)
   if (now_ms (self) - line->warmed_ms < ONE_SHOT_MS)
     g_atomic_int_set (&self->session->one_shot, TRUE);
 
+  /* A forwarder whose server is gone accepts connections, and closes them at once. */
+  if (!line->answered)
+    self->next_dial_ms = now_ms (self) + REDIAL_PAUSE_MS;
+
   g_ptr_array_remove (self->lines, line);
 }
 
@@ -160,6 +173,7 @@ readable_cb (GObject *stream, gpointer data)
       emit_ping (self, line->sent_ms, rtt_ms);
       lag_http_reply_clear (&line->reply);
       line->sent_ms = line->warmed_ms = NAN;
+      line->answered = TRUE;
     }
   else if (!g_error_matches (error, G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK))
     {
@@ -186,7 +200,10 @@ dialled_cb (gpointer data)
     }
   else
     {
-      note_sign_of_life (self);
+      if (line->answered)
+        note_sign_of_life (self);
+      if (line->remote != NULL)
+        g_set_object (&self->remote, line->remote);
       line->readable = lag_connection_watch (line->connection);
       g_source_set_callback (line->readable, G_SOURCE_FUNC (readable_cb), line, NULL);
       g_source_attach (line->readable, lag_context_get_ping_loop (self->session->context));
@@ -226,19 +243,28 @@ dial_thread (gpointer data)
 {
   Line *line = data;
   LagHttpSession *session = line->prober->session;
+  const LagHttpServer *server = session->server;
+  const LagTarget target = { server->small, server->pin, LAG_DIAL_PING, line->remote };
   LagDeadline *deadline =
       lag_deadline_new (session->context, (guint) LAG_PING_TIMEOUT_MS * 2, session->cancellable);
   GCancellable *cancellable = lag_deadline_get_cancellable (deadline);
   g_autoptr (GError) error = NULL;
 
-  if (g_atomic_int_get (&session->one_shot))
-    line->connection = lag_http_session_dial (session, LAG_DIAL_PING, cancellable, &error);
+  if (line->remote != NULL && g_atomic_int_get (&session->one_shot))
+    line->connection = lag_connection_open (session->context, &target, cancellable, &error);
   else
     {
-      line->connection = lag_http_server_greet (session->server, session->context, session->remote,
-                                                NULL, cancellable, &error);
+      line->connection =
+          lag_http_server_greet (server, session->context, line->remote, NULL, cancellable, &error);
       line->warmed_ms = now_ms (line->prober);
+      line->answered = line->connection != NULL;
     }
+
+  /* Only a lookup tells the prober where to go from now on. */
+  if (line->remote != NULL)
+    g_clear_object (&line->remote);
+  else if (line->connection != NULL)
+    line->remote = g_socket_get_remote_address (lag_connection_get_socket (line->connection), NULL);
 
   if (lag_http_refusal_matches (error))
     lag_http_session_fail (session, error);
@@ -252,9 +278,21 @@ dial_thread (gpointer data)
 static void
 dial (LagHttpProber *self)
 {
-  if (now_ms (self) >= self->next_dial_ms &&
-      !g_cancellable_is_cancelled (self->session->cancellable))
-    g_thread_unref (g_thread_new ("lag-http-dial", dial_thread, begin_line (self)));
+  LagTest test = lag_context_get_options (self->session->context)->test;
+  Line *line = NULL;
+
+  if (now_ms (self) < self->next_dial_ms || g_cancellable_is_cancelled (self->session->cancellable))
+    return;
+
+  /* Over days a server moves, or its address family stops working. Other tests keep to the
+   * address that carries their loads. */
+  line = begin_line (self);
+  if (test == LAG_TEST_MONITOR && self->unreachable && now_ms (self) >= self->next_lookup_ms)
+    self->next_lookup_ms = now_ms (self) + LOOKUP_PERIOD_MS;
+  else
+    line->remote = g_object_ref (self->remote);
+
+  g_thread_unref (g_thread_new ("lag-http-dial", dial_thread, line));
 }
 
 static void
@@ -361,6 +399,7 @@ lag_http_prober_new (LagHttpSession *session, LagRole role, LagConnection *warm)
 
   self->session = lag_http_session_ref (session);
   self->role = role;
+  self->remote = g_object_ref (session->remote);
   self->lines = g_ptr_array_new_with_free_func (line_free);
   self->unsent_ms = g_array_new (FALSE, FALSE, sizeof (double));
   self->timer = g_source_new (&timer_funcs, sizeof (GSource));
@@ -370,6 +409,7 @@ lag_http_prober_new (LagHttpSession *session, LagRole role, LagConnection *warm)
       Line *line = begin_line (self);
 
       line->connection = warm;
+      line->answered = TRUE;
       hand_to_loop (line);
     }
 

@@ -14,7 +14,7 @@ typedef struct
   LagContext *context;
   LagHttpServer *server;
   GCancellable *cancellable;       /* Fires when the endpoint is closed, or the session fails. */
-  GSocketAddress *remote;          /* Set before OPENED. Every connection goes there. */
+  GSocketAddress *remote;          /* Set before OPENED. Every load goes there. */
   LagConnection *first_connection; /* Likewise; the first prober takes it. */
   guint8 number;
   int one_shot; /* Atomic: the server closes a connection after one reply. */
@@ -49,11 +49,9 @@ GError *lag_http_session_dup_failure (LagHttpSession *self);
 void lag_http_session_hold (LagHttpSession *self);
 void lag_http_session_release (LagHttpSession *self);
 
-/* A new connection, on which nothing has been sent. */
-LagConnection *lag_http_session_dial (LagHttpSession *self,
-                                      LagDialUse use,
-                                      GCancellable *cancellable,
-                                      GError **error);
+/* A new connection for a load, on which nothing has been sent. */
+LagConnection *
+lag_http_session_dial (LagHttpSession *self, GCancellable *cancellable, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (LagHttpSession, lag_http_session_unref)
 

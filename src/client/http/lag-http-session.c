@@ -121,12 +121,9 @@ lag_http_session_release (LagHttpSession *self)
 }
 
 LagConnection *
-lag_http_session_dial (LagHttpSession *self,
-                       LagDialUse use,
-                       GCancellable *cancellable,
-                       GError **error)
+lag_http_session_dial (LagHttpSession *self, GCancellable *cancellable, GError **error)
 {
-  const LagTarget target = { self->server->small, self->server->pin, use, self->remote };
+  const LagTarget target = { self->server->small, self->server->pin, LAG_DIAL_LOAD, self->remote };
 
   return lag_connection_open (self->context, &target, cancellable, error);
 }

@@ -8,6 +8,7 @@
 #include <math.h>
 
 #include "client/http/lag-http-refusal-private.h"
+#include "client/transport/lag-deadline.h"
 
 /* A stream idles for a round trip between requests, so they are made to last a few seconds. The
  * first upload fits the 1 MiB that web servers allow by default. */
@@ -83,13 +84,8 @@ get_host (LagHttpStream *self)
 static void
 sleep_ms (LagHttpStream *self, double ms)
 {
-  GPollFD fd;
-
-  if (ms > 0 && g_cancellable_make_pollfd (self->cancellable, &fd))
-    {
-      g_poll (&fd, 1, (int) ceil (ms));
-      g_cancellable_release_fd (self->cancellable);
-    }
+  if (ms > 0)
+    lag_deadline_sleep ((int) ceil (ms), self->cancellable);
 }
 
 /* NAN when it runs flat out. */
@@ -428,8 +424,7 @@ make_request (LagHttpStream *self, GError **error)
 
   self->counted_bytes = 0;
   if (self->connection == NULL)
-    self->connection =
-        lag_http_session_dial (self->session, LAG_DIAL_LOAD, self->cancellable, error);
+    self->connection = lag_http_session_dial (self->session, self->cancellable, error);
   if (self->connection == NULL)
     return FALSE;
 
