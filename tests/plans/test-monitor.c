@@ -94,6 +94,10 @@ test_flat_memory (void)
   guint n_pings = 0;
 
   script->thrifty = TRUE;
+  lag_script_run_until (script, 1000);
+  lag_plan_handle (script->plan, script->endpoints->pdata[0],
+                   &(LagEvent){ .kind = LAG_EVENT_STATUS }, 1000);
+  g_assert_cmpuint (lag_recording_get_server (script->recording, 0)->loads->len, ==, 1);
   lag_script_run_until (script, 3 * 3600000);
   lag_plan_stop (script->plan);
   lag_script_run (script);
@@ -103,6 +107,8 @@ test_flat_memory (void)
   g_assert_cmpuint (trace->pings->len, <=, 360);
   g_assert_cmpuint (trace->rollups->len, <, 1000);
   g_assert_cmpuint (script->chunks->len, ==, 180);
+  g_assert_cmpuint (lag_recording_get_server (script->recording, 0)->cpu->len, ==, 0);
+  g_assert_cmpuint (lag_recording_get_server (script->recording, 0)->loads->len, ==, 0);
 
   /* Every ping is somewhere, and a public server got one a second. */
   for (guint i = 0; i < script->chunks->len; i++)

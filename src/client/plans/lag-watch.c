@@ -146,6 +146,11 @@ fold (Watch *self)
   g_clear_pointer (&plan->chunk, lag_recording_unref);
   plan->chunk = lag_monitor_fold (plan->recording, before_ms);
   lag_samples_remove (plan->recording->host_samples, -INFINITY, before_ms);
+  for (guint i = 0; i < plan->peers->len; i++)
+    {
+      lag_samples_remove (lag_plan_get_peer (plan, i)->record->cpu, -INFINITY, before_ms);
+      lag_samples_remove (lag_plan_get_peer (plan, i)->record->loads, -INFINITY, before_ms);
+    }
 }
 
 static void
