@@ -72,4 +72,6 @@ base_dep = declare_dependency(
 subdir('data')
 subdir('src')
 subdir('po')
-subdir('tests')
+if get_option('tests')
+  subdir('tests')
+endif

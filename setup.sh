@@ -37,11 +37,14 @@ install_missing() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
+# The folder, then its options. They apply to a folder that exists already, too.
 build() {
-  local directory=$1
-  shift
-  [[ -f $directory/build.ninja ]] || meson setup "$directory" "$@"
-  meson compile -C "$directory"
+  if [[ -f $1/build.ninja ]]; then
+    meson configure "$@"
+  else
+    meson setup "$@"
+  fi
+  meson compile -C "$1"
 }
 
 command=${1:-}
@@ -49,7 +52,7 @@ shift || true
 case $command in
 run)
   install_missing "${build_packages[@]}"
-  build "$build_dir"
+  build "$build_dir" -Dtests=false
   if [[ -n ${DISPLAY:-}${WAYLAND_DISPLAY:-} ]]; then
     exec meson devenv -C "$build_dir" -w "$PWD" lagsight "$@"
   fi
@@ -58,7 +61,7 @@ run)
   ;;
 test)
   install_missing "${build_packages[@]}" "${test_packages[@]}"
-  build "$build_dir"
+  build "$build_dir" -Dtests=true
   # The long tests mostly wait on real sockets, so more run at once than there are cores.
   meson test -C "$build_dir" --print-errorlogs --num-processes 6 "$@"
   ;;
