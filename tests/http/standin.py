@@ -173,7 +173,7 @@ class Handler(BaseHTTPRequestHandler):
             hint = {"Retry-After": self.flags["retry"]} if "retry" in self.flags else {}
             self.reply(int(self.flags["refuse"]), b"Go away", hint | {"Connection": "close"})
         elif self.flags.get("portal") == "302":
-            self.reply(302, b"", {"Location": "http://portal.invalid/sign-in"})
+            self.reply(302, b"", {"Location": "http://127.0.0.99/sign-in"})
         elif "portal" in self.flags:
             self.reply(200, PAGE)
         elif self.flags.get("dead") == "404":

@@ -35,6 +35,16 @@ assert_fails (LagTest test, const char *name, LagErrorCode code)
 }
 
 static void
+test_keeps_the_routers_address_out (void)
+{
+  g_autoptr (GError) error = NULL;
+
+  g_assert_null (list (LAG_TEST_WORLD, "portal=302", &error));
+  g_assert_error (error, LAG_ERROR, LAG_ERROR_CAPTIVE_PORTAL);
+  g_assert_null (strstr (error->message, "127.0.0.99"));
+}
+
+static void
 test_recognises_each_kind (void)
 {
   static const char *const names[] = {
@@ -273,6 +283,7 @@ main (int argc, char **argv)
   g_setenv ("TZ", "Asia/Tokyo", TRUE);
   scratch_init (&argc, &argv);
   scratch_add_func ("/networks/recognises-each-kind", test_recognises_each_kind);
+  scratch_add_func ("/networks/keeps-the-routers-address-out", test_keeps_the_routers_address_out);
   scratch_add_func ("/networks/names-what-answered-instead", test_names_what_answered_instead);
   scratch_add_func ("/networks/refusal-lasts-as-long-as-asked",
                     test_refusal_lasts_as_long_as_asked);

@@ -37,7 +37,8 @@ classify (guint status)
     }
 }
 
-/* A server that has moved points at itself; a portal points at its sign-in page. */
+/* A server that has moved points at itself; a portal points at its sign-in page. A page that has
+ * only an IP address is often the user's own router, which a result must not name. */
 static void
 set_redirect_error (const char *host, guint status, const char *location, GError **error)
 {
@@ -56,7 +57,9 @@ set_redirect_error (const char *host, guint status, const char *location, GError
   else
     g_set_error (error, LAG_ERROR, LAG_ERROR_CAPTIVE_PORTAL,
                  "A request to %s was redirected to %s (HTTP %u), as by a captive portal", host,
-                 target_host != NULL ? target_host : "another page", status);
+                 target_host != NULL && !g_hostname_is_ip_address (target_host) ? target_host
+                                                                                : "another page",
+                 status);
 }
 
 gboolean

@@ -206,8 +206,8 @@ list_public_contacts (LagTest test, GPtrArray *lines)
       g_strdup (
           test == LAG_TEST_WORLD
               ? _ ("Each sponsored server on that list briefly, and eight of them for the test")
-              : _ ("Each sponsored server on that list briefly, and the nearest if Cloudflare "
-                   "fails")));
+              : _ ("Each sponsored server on that list briefly, three of them for pings, and the "
+                   "nearest if Cloudflare fails")));
 }
 
 GStrv
