@@ -48,13 +48,13 @@ typedef struct
   gint64 one_way_us;
   GQueue travelling; /* LagSegment, sent and not yet delivered. */
   GQueue delivered;  /* LagSegment, delivered and not yet acknowledged. */
-  gboolean bulk;     /* Its last segment filled a packet. */
   gsize in_flight_bytes;
   double window_bytes;
   double peak_bytes;    /* The window at its last cut; 0 during slow start. */
   gint64 window_hit_us; /* When the window last held the sender back. */
   gint64 held_since_us; /* Since when the queue alone has, or LAG_LINE_NEVER. */
   guint n_overflows;    /* The lane's count when the flow last looked. */
+  gboolean bulk;        /* Its last segment filled a packet. */
 } LagFlow;
 
 void lag_flow_init (LagFlow *self, LagLane *lane, const LagLane *ack_lane, gint64 one_way_us);
