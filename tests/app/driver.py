@@ -101,7 +101,6 @@ class App:
 
         for application in pyatspi.Registry.getDesktop(0):
             if application is not None and application.get_process_id() == self.process.pid:
-                application.clear_cache()
                 for window in reversed(list(application)):
                     if window is not None:
                         yield from walk(window)
