@@ -84,6 +84,13 @@ key_accepted_cb (LagGeoipGroup *self, const char *response, AdwMessageDialog *di
             gtk_editable_get_text (GTK_EDITABLE (gtk_list_box_get_row_at_index (fields, 1))));
 }
 
+/* libadwaita 1.2 uses a password row after freeing it if the row has the focus to the end. */
+static void
+drop_focus_cb (GtkWindow *dialog)
+{
+  gtk_window_set_focus (dialog, NULL);
+}
+
 static void
 ask_for_key (LagGeoipGroup *self)
 {
@@ -101,6 +108,7 @@ ask_for_key (LagGeoipGroup *self)
                                      "activates-default", TRUE, NULL));
   adw_message_dialog_set_extra_child (dialog, fields);
   gtk_widget_child_focus (fields, GTK_DIR_TAB_FORWARD);
+  g_signal_connect (dialog, "unmap", G_CALLBACK (drop_focus_cb), NULL);
   g_signal_connect_object (dialog, "response::accept", G_CALLBACK (key_accepted_cb), self,
                            G_CONNECT_SWAPPED);
 }

@@ -151,6 +151,16 @@ class Window(unittest.TestCase):
         self.assertEqual(app.end(), 0)
         self.assertRaises(BlockingIOError, port.accept)
 
+    def test_licence_key_is_entered_by_keyboard(self) -> None:
+        app = self.launch()
+        app.press("Lagsight", "ctrl+comma")
+        app.click("Location", "page tab")
+        app.until("GeoLite2’s button", lambda: [
+            node for node in app.nodes() if node.getRoleName() == "push button"
+            and node.description == "GeoLite2"])[0].queryAction().doAction(0)
+        app.press("Download GeoLite2", "1", "Tab", "k", "Return")
+        app.find("label", "Cannot download GeoLite2")
+
     def test_runs_cut_short_are_saved_renamed_and_deleted(self) -> None:
         for _ in range(2):
             app = self.launch("--demo=fibre", "--test=bufferbloat")
