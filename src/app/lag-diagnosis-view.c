@@ -217,6 +217,8 @@ lag_diagnosis_view_update (LagDiagnosisView *self, LagRunModel *model)
   gtk_widget_set_visible (self->retest, !is_simulated (self));
   gtk_label_set_text (self->retest_label,
                       shapes ? _ ("Retest With These Rates in Force") : _ ("Retest"));
+  gtk_accessible_update_property (GTK_ACCESSIBLE (self->retest), GTK_ACCESSIBLE_PROPERTY_LABEL,
+                                  gtk_label_get_text (self->retest_label), -1);
 }
 
 GtkWidget *
