@@ -68,22 +68,6 @@ get_end_ms (LagMonitorPlot *self)
   return fmax (fmin (self->end_ms, get_duration_ms (self)), spans_ms[self->zoom]);
 }
 
-/* Where the pings that have gone to the history end; 0 when none have. */
-static double
-find_folded_end_ms (const LagRecording *recording)
-{
-  double end_ms = 0;
-
-  for (guint i = 0; i < recording->servers->len; i++)
-    {
-      GArray *rollups = lag_recording_get_server (recording, i)->trace.rollups;
-
-      if (rollups->len > 0)
-        end_ms = fmax (end_ms, g_array_index (rollups, LagRollup, rollups->len - 1).end_ms);
-    }
-  return end_ms;
-}
-
 static void
 fetched_cb (GObject *archive, GAsyncResult *result, gpointer user_data)
 {
@@ -102,7 +86,7 @@ fetched_cb (GObject *archive, GAsyncResult *result, gpointer user_data)
 static LagRecording *
 unfold (LagMonitorPlot *self, const LagRecording *recording, double start_ms, double end_ms)
 {
-  double folded_end_ms = find_folded_end_ms (recording);
+  double folded_end_ms = recording->folded_ms;
   double margin_ms = (end_ms - start_ms) / 4;
 
   if (spans_ms[self->zoom] > WIDEST_UNFOLDED_MS || start_ms >= folded_end_ms)
