@@ -76,10 +76,13 @@ notify_of_end (LagWindow *self, const LagResult *result)
   g_autofree char *title = LAG_WORDING_JOIN (failed ? _ ("Test Failed") : _ ("Test Finished"),
                                              recording->simulated ? _ ("Simulated") : NULL);
   g_autoptr (GNotification) notification = g_notification_new (title);
+  g_autoptr (GString) body =
+      g_string_new (failed ? lag_error_code_explain (lag_error_get_code (recording->error))
+                           : result->diagnosis.summary);
 
-  g_notification_set_body (notification,
-                           failed ? lag_error_code_explain (lag_error_get_code (recording->error))
-                                  : result->diagnosis.summary);
+  /* It may name a server. Some desktops read it as markup, and others would show an escape. */
+  g_string_replace (body, "<", "‹", 0);
+  g_notification_set_body (notification, body->str);
   g_application_send_notification (g_application_get_default (), NOTIFICATION_ID, notification);
 }
 
@@ -90,6 +93,7 @@ refreshed_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 
   if (!lag_geoip_download_finish (result, &error))
     g_message ("The IP database was not refreshed: %s", error->message);
+  g_application_release (g_application_get_default ());
 }
 
 /* After a test is the one time when the user expects traffic and it disturbs no measurement. */
@@ -103,7 +107,11 @@ refresh_ip_databases (LagWindow *self)
   self->refreshing = g_cancellable_new ();
   for (LagGeoipVendor vendor = 0; vendor < LAG_N_GEOIP_VENDORS; vendor++)
     if (lag_geoip_vendor_is_due (vendor))
-      lag_geoip_download_async (vendor, NULL, NULL, self->refreshing, NULL, refreshed_cb, NULL);
+      {
+        /* A download that the window's closing cuts short has a file to delete. */
+        g_application_hold (g_application_get_default ());
+        lag_geoip_download_async (vendor, NULL, NULL, self->refreshing, NULL, refreshed_cb, NULL);
+      }
 }
 
 static void
@@ -325,6 +333,12 @@ lag_window_run (LagWindow *self, LagTest test, const LagDemoProfile *profile)
           return;
         }
       options->network = g_strdup (lag_saved_networks_get_picked (networks));
+    }
+  else
+    {
+      /* These describe the user's own line, which the demo does not touch. */
+      options->line.shaper_mbps[LAG_DOWN] = options->line.shaper_mbps[LAG_UP] = NAN;
+      options->max_data_bytes = 0;
     }
 
   g_clear_pointer (&self->asked_options, lag_options_free);

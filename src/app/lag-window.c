@@ -224,6 +224,7 @@ lag_window_close_request (GtkWindow *window)
     if (lag_test_page_get_model (self->pages[test]) != NULL)
       g_signal_handlers_disconnect_by_data (lag_test_page_get_model (self->pages[test]), self);
   stop_all (self);
+  g_cancellable_cancel (self->refreshing);
 
   return GTK_WINDOW_CLASS (lag_window_parent_class)->close_request (window);
 }
@@ -234,7 +235,6 @@ lag_window_dispose (GObject *object)
   LagWindow *self = LAG_WINDOW (object);
 
   self->history = NULL;
-  g_cancellable_cancel (self->refreshing);
   g_clear_object (&self->refreshing);
   g_clear_object (&self->running);
   g_clear_pointer (&self->asked_options, lag_options_free);
