@@ -89,7 +89,9 @@ unfold (LagMonitorPlot *self, const LagRecording *recording, double start_ms, do
   double folded_end_ms = recording->folded_ms;
   double margin_ms = (end_ms - start_ms) / 4;
 
-  if (spans_ms[self->zoom] > WIDEST_UNFOLDED_MS || start_ms >= folded_end_ms)
+  /* A plot left to itself shows roll-ups, so that it does not read the history back every minute.
+   */
+  if (!self->zoomed || spans_ms[self->zoom] > WIDEST_UNFOLDED_MS || start_ms >= folded_end_ms)
     return NULL;
 
   if (start_ms < self->fetched_start_ms || fmin (end_ms, folded_end_ms) > self->fetched_end_ms)
