@@ -9,7 +9,8 @@ The first segment of a path is one server, and lists how it behaves: "/cloudflar
   chunked, close, hang-up  no Content-Length; one reply a connection, announced or not
   think=MS, cold=MS        a delay that Server-Timing reports; one for a connection's first reply
   refuse=STATUS            after `after=N` loads, with `retry=SECONDS`
-  upload=WHAT              413 after the head, 413-late after a large body, or silent
+  upload=WHAT              413 after the head, 413-late after a large body, or silent;
+                           413-nginx after the head of one over 1 MiB
   no-load                  pings work, and a connection that asks for a load is closed
   gone-after=N             after N pings, every server hangs up on each connection unanswered
   portal=302, portal=page  the same answer to everything
@@ -87,6 +88,8 @@ class Handler(BaseHTTPRequestHandler):
     def upload(self) -> None:
         size = left = int(self.headers["Content-Length"])
         fault = self.flags.get("upload")
+        if fault == "413-nginx" and size > 1 << 20:
+            fault = "413"
         if fault == "413":
             self.reply(413)
         while left > 0 and (data := self.rfile.read1(min(left, len(BLOCK)))):
@@ -95,7 +98,7 @@ class Handler(BaseHTTPRequestHandler):
             time.sleep(0 if fault else len(data) / STREAM_BYTES_PER_S)
         if fault == "413-late":
             self.reply(413 if size > len(BLOCK) else 200)
-        elif fault is None or (fault == "silent" and size <= len(BLOCK)):
+        elif fault in (None, "413-nginx") or (fault == "silent" and size <= len(BLOCK)):
             self.reply(200)
 
     def ping(self, body: bytes) -> None:

@@ -219,6 +219,31 @@ test_rejected_upload_is_no_speed (gconstpointer name)
 }
 
 static void
+test_body_limit_makes_uploads_small (void)
+{
+  const char *name = "upload=413-nginx";
+  g_autoptr (Bench) bench = bench_new (name, 0);
+  gint64 n_loads;
+
+  start (bench, LAG_UP, NAN);
+  g_assert_cmpuint (await_end (bench), ==, 0);
+  g_assert_error (bench->last.error, LAG_ERROR, LAG_ERROR_DROPPED);
+
+  /* As a plan does. Requests would outgrow the limit again from each stream's third. */
+  lag_endpoint_open (bench->endpoint);
+  await (bench, LAG_EVENT_OPENED);
+  n_loads = standin_count (name, "loads");
+  start (bench, LAG_UP, NAN);
+  do
+    await (bench, LAG_EVENT_BUCKET);
+  while (standin_count (name, "loads") < n_loads + 20);
+  lag_endpoint_stop_transfer (bench->endpoint, LAG_UP);
+
+  g_assert_cmpuint (await_end (bench), >, 0);
+  g_assert_no_error (bench->last.error);
+}
+
+static void
 test_blocked_load_is_an_error (void)
 {
   g_autoptr (Bench) bench = bench_new ("no-load", 0);
@@ -290,6 +315,8 @@ main (int argc, char **argv)
   scratch_add_func ("/http-endpoint/server-time-is-left-out", test_server_time_is_left_out);
   scratch_add_func ("/http-endpoint/first-request-is-not-timed", test_first_request_is_not_timed);
   scratch_add_func ("/http-endpoint/pace-is-kept", test_pace_is_kept);
+  scratch_add_func ("/http-endpoint/body-limit-makes-uploads-small",
+                    test_body_limit_makes_uploads_small);
   scratch_add_func ("/http-endpoint/blocked-load-is-an-error", test_blocked_load_is_an_error);
   scratch_add_func ("/http-endpoint/refusal-closes-and-is-obeyed",
                     test_refusal_closes_and_is_obeyed);

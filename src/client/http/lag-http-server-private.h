@@ -11,6 +11,9 @@ G_BEGIN_DECLS
 /* What the head of a request and of its reply are booked as against the data limit. */
 #define LAG_HTTP_EXCHANGE_BYTES 640
 
+/* An upload that fits the 1 MiB that web servers allow by default. */
+#define LAG_HTTP_SMALL_UPLOAD_BYTES 1000000
+
 typedef enum
 {
   LAG_HTTP_LIBRESPEED,
@@ -32,6 +35,7 @@ typedef struct
   char *origin;
   gboolean thrifty;
   GSocketAddress *remote; /* Where to connect instead of the URLs' host, or NULL. */
+  int small_uploads;      /* Atomic, and set later: it has answered 413 to a larger upload. */
 } LagHttpServer;
 
 LagHttpServer *lag_http_server_new (LagHttpKind kind, const char *id, const char *origin);

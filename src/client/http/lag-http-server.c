@@ -128,6 +128,9 @@ lag_http_server_fit_size (const LagHttpServer *self, LagDirection direction, gsi
 {
   gsize unit = self->kind == LAG_HTTP_LIBRESPEED && direction == LAG_DOWN ? MEBIBYTE : 1;
 
+  if (direction == LAG_UP && g_atomic_int_get (&self->small_uploads))
+    wanted = MIN (wanted, LAG_HTTP_SMALL_UPLOAD_BYTES);
+
   return MIN (MAX (wanted / unit, 1) * unit, max_request_bytes[self->kind][direction]);
 }
 

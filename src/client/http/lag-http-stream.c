@@ -10,12 +10,10 @@
 #include "client/http/lag-http-refusal-private.h"
 #include "client/transport/lag-deadline.h"
 
-/* A stream idles for a round trip between requests, so they are made to last a few seconds. The
- * first upload fits the 1 MiB that web servers allow by default. */
+/* A stream idles for a round trip between requests, so they are made to last a few seconds. */
 #define REQUEST_MS 4000.0
 #define MAX_GROWTH 8.0
 #define FIRST_DOWNLOAD_BYTES (8 * 1024 * 1024)
-#define FIRST_UPLOAD_BYTES 1000000
 #define MIN_REQUEST_BYTES 16384
 
 /* Only the server decides when a download's bytes leave, so a paced one comes in short pieces. */
@@ -388,6 +386,7 @@ upload (LagHttpStream *self, gsize size, GError **error)
   LagTcpInfo info = { 0 };
   gboolean done;
   gboolean rejected;
+  gboolean outgrown;
 
   /* The head is counted with the body, which only brings its first bytes a little forward. */
   lag_tcp_info_read (lag_connection_get_socket (self->connection), &info);
@@ -402,8 +401,16 @@ upload (LagHttpStream *self, gsize size, GError **error)
   rejected = cause != NULL && cause->domain == LAG_ERROR && !lag_http_refusal_matches (cause) &&
              (self->counted_bytes > 0 || cause->code != LAG_ERROR_DROPPED);
   self->is_void = rejected && (self->counted_bytes > 0 || cause->code != LAG_ERROR_TIMEOUT);
+
+  /* Some of the refused body may have been counted, so this transfer is void all the same. But a
+   * plan runs a dropped load again, and its requests will then fit. */
+  outgrown = state.reply.status == SOUP_STATUS_REQUEST_ENTITY_TOO_LARGE &&
+             size > LAG_HTTP_SMALL_UPLOAD_BYTES;
+  if (outgrown)
+    g_atomic_int_set (&self->session->server->small_uploads, TRUE);
+
   if (rejected)
-    g_set_error (error, LAG_ERROR, LAG_ERROR_UPLOAD_REJECTED,
+    g_set_error (error, LAG_ERROR, outgrown ? LAG_ERROR_DROPPED : LAG_ERROR_UPLOAD_REJECTED,
                  "An upload of %zu bytes was not accepted: %s", size, cause->message);
   else if (cause != NULL)
     g_propagate_error (error, g_steal_pointer (&cause));
@@ -510,7 +517,8 @@ lag_http_stream_start (LagHttpSession *session,
     .user_data = user_data,
     .cancellable = g_cancellable_new (),
     .next_spec = *spec,
-    .wanted_bytes = spec->direction == LAG_DOWN ? FIRST_DOWNLOAD_BYTES : FIRST_UPLOAD_BYTES,
+    .wanted_bytes =
+        spec->direction == LAG_DOWN ? FIRST_DOWNLOAD_BYTES : LAG_HTTP_SMALL_UPLOAD_BYTES,
     .due_ms = NAN,
   };
   g_mutex_init (&self->lock);
