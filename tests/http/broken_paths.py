@@ -58,6 +58,13 @@ class Pair(ExitStack):
         inside = ["nsenter", f"--net=/proc/{self.client.pid}/ns/net", "unshare", "--mount"]
         return User([*inside, "sh", "-ec", script, str(self.folder)], **(PUBLIC | settings))
 
+    def start_self_signed(self, port: int) -> None:
+        self.server.start(
+            sys.argv[2], f"--listen={IPV4}:{port}", f"--state-dir={self.folder}/state",
+            stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
+        )
+        self.server.await_listener(IPV4, port)
+
     def silence(self, address: str) -> None:
         """Sends the server's packets to a hardware address that nobody has."""
         self.client.shell(f"ip neighbour replace {address} lladdr 02:00:00:00:00:99 dev wan-a")
@@ -108,14 +115,21 @@ def blocked_direct_path_blames_the_proxy() -> None:
 
 def wrong_certificate_is_not_offered_for_trust() -> None:
     with Pair() as pair:
-        pair.server.start(
-            sys.argv[2], f"--listen={IPV4}:8443", f"--state-dir={pair.folder}/state",
-            stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
-        )
-        pair.server.await_listener(IPV4, 8443)
+        pair.start_self_signed(8443)
         user = pair.user(LAGSIGHT_CLOUDFLARE_URL=f"https://{NAME}:8443")
         assert_named_in_time(user.run("bufferbloat", "--network=public"), "certificate")
         assert_named_in_time(user.ping(NAME), "untrusted")
+
+
+def bare_name_shows_what_port_443_said() -> None:
+    with Pair() as pair:
+        assert_failed(pair.user().ping(IPV4), "refused")
+        pair.start_self_signed(443)
+        for user in (pair.user(), pair.user(https_proxy="http://proxy.test:3128")):
+            result = user.ping(IPV4)
+            assert_failed(result, "untrusted")
+            assert ":8443 refused" in result["error"]["message"], result["error"]
+        assert_failed(pair.user().ping(f"{IPV4}#{'0' * 64}"), "refused")
 
 
 def broken_family_falls_back_unless_it_was_chosen() -> None:
@@ -208,6 +222,7 @@ run_checks([
     silence_is_a_timeout,
     blocked_direct_path_blames_the_proxy,
     wrong_certificate_is_not_offered_for_trust,
+    bare_name_shows_what_port_443_said,
     broken_family_falls_back_unless_it_was_chosen,
     chosen_family_holds,
     link_local_address_works_in_every_spelling,

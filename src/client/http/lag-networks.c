@@ -13,6 +13,7 @@
 #include "client/http/lag-recognise-private.h"
 #include "client/http/lag-saved-networks.h"
 #include "client/http/lag-settings-private.h"
+#include "client/lag-blame.h"
 #include "measure/lag-text.h"
 
 #define HTTPS_PORT 443
@@ -130,6 +131,16 @@ load_and_choose (const LagOptions *options,
   return (options->simulated || *saved != NULL) && choose (options, *saved, choice, error);
 }
 
+/* Whether something answered on the web's port. With a pin for our own port, that is some other
+ * server, whose key must not be mistaken for a changed one. */
+static gboolean
+is_more_telling (const GError *web_cause, const LagAddress *first)
+{
+  LagErrorCode code = lag_error_get_code (web_cause);
+
+  return *first->pin == '\0' && code != LAG_ERROR_REFUSED && code != LAG_ERROR_TIMEOUT;
+}
+
 /* A bare name means our own port, but a web server's name is typed the same way. */
 static gboolean
 recognise_on_either_port (LagContext *context,
@@ -140,6 +151,7 @@ recognise_on_either_port (LagContext *context,
                           GError **error)
 {
   g_autoptr (LagAddress) web = lag_address_copy (choice->address);
+  g_autoptr (GUri) uri = lag_address_dup_uri (web, "");
   g_autoptr (GError) cause = NULL;
   g_autoptr (GError) web_cause = NULL;
   double start_ms = lag_context_now_ms (context);
@@ -159,8 +171,15 @@ recognise_on_either_port (LagContext *context,
           choice->address = g_steal_pointer (&web);
           return TRUE;
         }
+      if (is_more_telling (web_cause, choice->address))
+        {
+          g_propagate_prefixed_error (error, g_steal_pointer (&web_cause),
+                                      "%s. On port %d: ", cause->message, HTTPS_PORT);
+          return FALSE;
+        }
     }
 
+  lag_blame_proxy (uri, &cause);
   g_propagate_error (error, g_steal_pointer (&cause));
   return FALSE;
 }

@@ -263,7 +263,6 @@ lag_recognise (LagContext *context,
   g_autoptr (LagDeadline) deadline = lag_deadline_new (context, TIMEOUT_MS, cancellable);
   g_autofree char *url = lag_address_dup_url (address, "");
   g_autofree char *base = dup_base (url, address->path);
-  g_autoptr (GUri) uri = g_uri_parse (url, SOUP_HTTP_URI_FLAGS, NULL);
   Search self = { context, address, origin, lag_deadline_get_cancellable (deadline), url, base };
 
   if (!lag_http_refusal_check_remembered (url, address->host, error))
@@ -276,8 +275,6 @@ lag_recognise (LagContext *context,
       g_clear_pointer (&self.server, lag_http_server_unref);
       lag_deadline_explain (deadline, address->host, &self.error);
       lag_http_refusal_remember (url, FALSE, self.error);
-      if (uri != NULL)
-        lag_blame_proxy (uri, &self.error);
       g_propagate_error (error, self.error);
       return FALSE;
     }
