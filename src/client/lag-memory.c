@@ -5,6 +5,10 @@
 
 #include "client/lag-memory.h"
 
+#include <string.h>
+
+#include "client/lag-files.h"
+
 #define MAX_USED_IDS 64U
 #define MAX_ID_BYTES 256
 
@@ -27,10 +31,8 @@ static void
 save (const char *name, const char *text)
 {
   g_autofree char *path = dup_path (name);
-  g_autofree char *folder = g_path_get_dirname (path);
 
-  g_mkdir_with_parents (folder, 0700);
-  g_file_set_contents_full (path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL);
+  lag_files_save (path, text, strlen (text), NULL);
 }
 
 char *

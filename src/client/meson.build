@@ -2,6 +2,7 @@ client_sources = files(
   'lag-blame.c',
   'lag-context.c',
   'lag-endpoint.c',
+  'lag-files.c',
   'lag-memory.c',
   'lag-network.c',
   'lag-options.c',

@@ -6,6 +6,7 @@
 #include "client/extender/lag-guest.h"
 
 #include "client/extender/lag-refusal.h"
+#include "client/lag-files.h"
 #include "measure/lag-error.h"
 
 #define TOKEN_GROUP "guest"
@@ -26,9 +27,7 @@ lag_guest_new (const char *url)
   self->keys = g_key_file_new ();
   if (url != NULL)
     {
-      g_autofree char *name = g_compute_checksum_for_string (G_CHECKSUM_SHA256, url, -1);
-
-      self->path = g_build_filename (g_get_user_state_dir (), "lagsight", "guests", name, NULL);
+      self->path = lag_files_dup_server_path ("guests", url);
       g_key_file_load_from_file (self->keys, self->path, G_KEY_FILE_NONE, NULL);
     }
 
@@ -47,16 +46,8 @@ lag_guest_free (LagGuest *self)
 static void
 save (LagGuest *self)
 {
-  g_autofree char *folder = NULL;
-  g_autofree char *text = NULL;
-
-  if (self->path == NULL)
-    return;
-
-  folder = g_path_get_dirname (self->path);
-  text = g_key_file_to_data (self->keys, NULL, NULL);
-  g_mkdir_with_parents (folder, 0700);
-  g_file_set_contents_full (self->path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL);
+  if (self->path != NULL)
+    lag_files_save_keys (self->path, self->keys, NULL);
 }
 
 char *

@@ -5,7 +5,7 @@
 
 #include "client/extender/lag-refusal.h"
 
-#include "client/transport/lag-fetch.h"
+#include "client/transport/lag-status.h"
 #include "measure/lag-error.h"
 
 /* A daily budget is the longest that a server has reason to make us wait. */
@@ -24,35 +24,16 @@ new_error (LagErrorCode code, const char *name, const char *predicate)
   return g_error_new (LAG_ERROR, (int) code, "%s %s", name, predicate);
 }
 
-static GError *
-explain_status (guint status, const char *name)
-{
-  switch (status)
-    {
-    case SOUP_STATUS_UNAUTHORIZED:
-      return new_error (LAG_ERROR_TOKEN, name, "wants a valid access token");
-    case SOUP_STATUS_FORBIDDEN:
-      return new_error (LAG_ERROR_FORBIDDEN, name, "refuses this client (HTTP 403)");
-    case 429:
-      return new_error (LAG_ERROR_RATE_LIMITED, name,
-                        "has had too many requests from here (HTTP 429)");
-    case SOUP_STATUS_SERVICE_UNAVAILABLE:
-      return new_error (LAG_ERROR_BUSY, name, "is full or stopping (HTTP 503)");
-    case 511:
-      return new_error (LAG_ERROR_CAPTIVE_PORTAL, name,
-                        "is behind a network's sign-in page (HTTP 511)");
-    default:
-      return g_error_new (LAG_ERROR, LAG_ERROR_PROTOCOL, "%s answered with HTTP status %u", name,
-                          status);
-    }
-}
-
 GError *
 lag_refusal_from_status (guint status, SoupMessageHeaders *headers, const char *name)
 {
-  GError *error = explain_status (status, name);
+  GError *error = NULL;
 
-  lag_refusal_set_wait (error, (double) lag_fetch_read_wait_ms (headers));
+  if (status == SOUP_STATUS_UNAUTHORIZED)
+    return new_error (LAG_ERROR_TOKEN, name, "wants a valid access token");
+
+  error = lag_status_new_error (status, headers, name);
+  lag_refusal_set_wait (error, (double) lag_error_get_retry_after_ms (error));
   return error;
 }
 

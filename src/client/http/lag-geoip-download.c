@@ -13,6 +13,7 @@
 #include "client/http/lag-geoip-unpack-private.h"
 #include "client/http/lag-http-refusal-private.h"
 #include "client/http/lag-settings-private.h"
+#include "client/lag-files.h"
 #include "client/transport/lag-dial.h"
 #include "geo/lag-geoip.h"
 
@@ -317,7 +318,7 @@ store_key (Download *self, GError **error)
   g_key_file_set_string (file, KEY_GROUP, "account_id", self->account_id);
   g_key_file_set_string (file, KEY_GROUP, "license_key", self->license_key);
 
-  return lag_settings_save (file, path, error);
+  return lag_files_save_keys (path, file, error);
 }
 
 static gboolean

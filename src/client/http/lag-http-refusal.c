@@ -7,35 +7,13 @@
 
 #include <glib/gstdio.h>
 
-#include "client/http/lag-settings-private.h"
-#include "client/transport/lag-fetch.h"
+#include "client/lag-files.h"
+#include "client/transport/lag-status.h"
 #include "measure/lag-error.h"
 #include "measure/lag-text.h"
 
 #define GROUP "refusal"
 #define DEFAULT_WAIT_MS (15 * 60 * 1000)
-#define STATUS_TOO_MANY_REQUESTS 429
-#define STATUS_NETWORK_AUTHENTICATION_REQUIRED 511
-
-static LagErrorCode
-classify (guint status)
-{
-  switch (status)
-    {
-    case SOUP_STATUS_FORBIDDEN:
-      return LAG_ERROR_FORBIDDEN;
-    case STATUS_TOO_MANY_REQUESTS:
-      return LAG_ERROR_RATE_LIMITED;
-    case SOUP_STATUS_SERVICE_UNAVAILABLE:
-      return LAG_ERROR_BUSY;
-    case SOUP_STATUS_PROXY_AUTHENTICATION_REQUIRED:
-      return LAG_ERROR_PROXY;
-    case STATUS_NETWORK_AUTHENTICATION_REQUIRED:
-      return LAG_ERROR_CAPTIVE_PORTAL;
-    default:
-      return LAG_ERROR_PROTOCOL;
-    }
-}
 
 /* A server that has moved points at itself; a portal points at its sign-in page. A page that has
  * only an IP address is often the user's own router, which a result must not name. */
@@ -75,14 +53,8 @@ lag_http_refusal_check_status (const char *host,
 
   if (SOUP_STATUS_IS_REDIRECTION (status) && location != NULL)
     set_redirect_error (host, status, location, error);
-  else if (status == STATUS_TOO_MANY_REQUESTS)
-    g_set_error (error, LAG_ERROR, classify (status), "%s answered HTTP 429: too many requests",
-                 host);
   else
-    g_set_error (error, LAG_ERROR, classify (status), "%s answered HTTP %u", host, status);
-
-  if (error != NULL)
-    lag_error_set_retry_after_ms (*error, lag_fetch_read_wait_ms (headers));
+    g_propagate_error (error, lag_status_new_error (status, headers, host));
 
   return FALSE;
 }
@@ -100,9 +72,7 @@ lag_http_refusal_matches (const GError *error)
 static char *
 dup_path (const char *id)
 {
-  g_autofree char *name = g_compute_checksum_for_string (G_CHECKSUM_SHA256, id, -1);
-
-  return g_build_filename (g_get_user_state_dir (), "lagsight", "refusals", name, NULL);
+  return lag_files_dup_server_path ("refusals", id);
 }
 
 void
@@ -122,7 +92,7 @@ lag_http_refusal_remember (const char *id, gboolean thrifty, GError *error)
   g_key_file_set_string (note, GROUP, "code", lag_error_code_get_name (lag_error_get_code (error)));
   g_key_file_set_int64 (note, GROUP, "since_unix_ms", g_get_real_time () / 1000);
   g_key_file_set_int64 (note, GROUP, "wait_ms", wait_ms);
-  lag_settings_save (note, path, NULL);
+  lag_files_save_keys (path, note, NULL);
 }
 
 gboolean

@@ -10,6 +10,7 @@
 #include "client/lag-blame.h"
 #include "client/http/lag-http-refusal-private.h"
 #include "client/http/lag-settings-private.h"
+#include "client/lag-files.h"
 #include "measure/lag-json.h"
 
 /* The real list has under 50 entries, in 15 kB. */
@@ -101,7 +102,6 @@ fetch_list (LagContext *context,
     .uri = uri, .headers = headers, .max_bytes = MAX_LIST_BYTES, .timeout_ms = timeout_ms
   };
   const char *host = g_uri_get_host (uri);
-  g_autofree char *folder = g_path_get_dirname (cache_path);
   g_autoptr (LagReply) reply = NULL;
   GPtrArray *servers = NULL;
   const char *text = NULL;
@@ -121,10 +121,7 @@ fetch_list (LagContext *context,
   text = g_bytes_get_data (reply->body, &length);
   servers = parse_list (text, length, origin);
   if (servers != NULL)
-    {
-      g_mkdir_with_parents (folder, 0700);
-      g_file_set_contents (cache_path, text, (gssize) length, NULL);
-    }
+    lag_files_save (cache_path, text, length, NULL);
   else if (lag_blame_is_page (text, length))
     lag_blame_portal (host, error);
   else

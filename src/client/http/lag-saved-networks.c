@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-#include "client/http/lag-settings-private.h"
+#include "client/lag-files.h"
 #include "measure/lag-error.h"
 #include "measure/lag-text.h"
 #include "wire/lag-address.h"
@@ -154,7 +154,7 @@ commit (LagSavedNetworks *self, GError **error)
   gboolean saved;
 
   g_key_file_set_integer (self->file, MAIN_GROUP, "format", FORMAT);
-  saved = lag_settings_save (self->file, self->path, error);
+  saved = lag_files_save_keys (self->path, self->file, error);
 
   return reload (self, saved ? error : NULL) && saved;
 }

@@ -7,10 +7,6 @@
 
 G_BEGIN_DECLS
 
-/* Replaces a file that only the user may read, all at once, making its folder if need be. Fails
- * with LAG_ERROR_STORAGE. */
-gboolean lag_settings_save (GKeyFile *contents, const char *path, GError **error);
-
 /* A public service's address: the environment's, or else the real one. */
 const char *lag_settings_get_url (const char *variable, const char *real_url);
 

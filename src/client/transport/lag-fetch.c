@@ -9,7 +9,6 @@
 #include "client/transport/lag-deadline.h"
 
 #define DEFAULT_MAX_BYTES (1024 * 1024)
-#define LONGEST_WAIT_S (7 * 24 * 60 * 60)
 
 /* Just beyond lag_dial()'s own limit, which can say more about the cause. */
 #define DEFAULT_TIMEOUT_MS 9000
@@ -93,21 +92,4 @@ lag_fetch (LagContext *context, const LagFetch *request, GCancellable *cancellab
 
   lag_deadline_explain (deadline, name, error);
   return NULL;
-}
-
-/* RFC 9110, 10.2.3: seconds, or a date, which is best read against the server's own clock. */
-gint64
-lag_fetch_read_wait_ms (SoupMessageHeaders *headers)
-{
-  const char *hint = soup_message_headers_get_one (headers, "Retry-After");
-  const char *date = soup_message_headers_get_one (headers, "Date");
-  g_autoptr (GDateTime) then = hint != NULL ? soup_date_time_new_from_http_string (hint) : NULL;
-  g_autoptr (GDateTime) now = date != NULL ? soup_date_time_new_from_http_string (date) : NULL;
-  gint64 wait_s = hint != NULL ? g_ascii_strtoll (hint, NULL, 10) : 0;
-
-  if (then != NULL)
-    wait_s = g_date_time_to_unix (then) -
-             (now != NULL ? g_date_time_to_unix (now) : g_get_real_time () / G_USEC_PER_SEC);
-
-  return CLAMP (wait_s, 0, LONGEST_WAIT_S) * 1000;
 }

@@ -33,9 +33,6 @@ LagReply *
 lag_fetch (LagContext *context, const LagFetch *request, GCancellable *cancellable, GError **error);
 void lag_reply_free (LagReply *self);
 
-/* The wait that a reply's Retry-After asks for, up to 7 days, or 0. */
-gint64 lag_fetch_read_wait_ms (SoupMessageHeaders *headers);
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (LagReply, lag_reply_free)
 
 G_END_DECLS

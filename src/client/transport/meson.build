@@ -3,5 +3,6 @@ client_sources += files(
   'lag-deadline.c',
   'lag-dial.c',
   'lag-fetch.c',
+  'lag-status.c',
   'lag-trust.c',
 )
