@@ -93,6 +93,24 @@ test_pick_and_pin_follow_their_network (void)
 }
 
 static void
+test_hand_written_network_can_be_removed (void)
+{
+  g_autoptr (LagSavedNetworks) saved = lag_saved_networks_load (NULL);
+  g_autofree char *path = dup_path ();
+
+  put (saved, NULL, "Home", "home.example", NULL);
+  g_file_set_contents (path,
+                       "[network Mum & Dad]\naddress=a.example\n"
+                       "[network Office/VPN]\naddress=b.example\n",
+                       -1, NULL);
+
+  g_assert_true (lag_saved_networks_remove (saved, "Mum & Dad", NULL));
+  g_assert_cmpstr (put (saved, "Office/VPN", "Office/VPN", "c.example", NULL)->address, ==,
+                   "c.example:8443");
+  g_assert_cmpuint (lag_saved_networks_get_all (saved)->len, ==, 3);
+}
+
+static void
 test_unreadable_file_is_kept (void)
 {
   static const struct
@@ -129,6 +147,8 @@ main (int argc, char **argv)
   scratch_add_func ("/saved-networks/bad-entries-change-nothing", test_bad_entries_change_nothing);
   scratch_add_func ("/saved-networks/pick-and-pin-follow-their-network",
                     test_pick_and_pin_follow_their_network);
+  scratch_add_func ("/saved-networks/hand-written-network-can-be-removed",
+                    test_hand_written_network_can_be_removed);
   scratch_add_func ("/saved-networks/unreadable-file-is-kept", test_unreadable_file_is_kept);
 
   return g_test_run ();

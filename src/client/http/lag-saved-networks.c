@@ -47,6 +47,16 @@ dup_group (const char *prefix, const char *name)
   return g_strconcat (prefix, escaped, NULL);
 }
 
+/* NULL for a group that is not a network's. */
+static char *
+dup_network_name (const char *group)
+{
+  if (!g_str_has_prefix (group, NETWORK_PREFIX))
+    return NULL;
+
+  return g_uri_unescape_string (group + strlen (NETWORK_PREFIX), NULL);
+}
+
 static char *
 dup_unless_blank (const char *text)
 {
@@ -131,14 +141,13 @@ reload (LagSavedNetworks *self, GError **error)
 
   groups = g_key_file_get_groups (file, NULL);
   for (guint i = 0; groups[i] != NULL; i++)
-    if (g_str_has_prefix (groups[i], NETWORK_PREFIX))
-      {
-        g_autofree char *name = g_uri_unescape_string (groups[i] + strlen (NETWORK_PREFIX), NULL);
-        g_autofree char *address = dup_value (file, groups[i], "address");
+    {
+      g_autofree char *name = dup_network_name (groups[i]);
+      g_autofree char *address = dup_value (file, groups[i], "address");
 
-        if (name != NULL && address != NULL && lag_saved_networks_find (self, name) == NULL)
-          list_network (self, groups[i], name, g_steal_pointer (&address));
-      }
+      if (name != NULL && address != NULL && lag_saved_networks_find (self, name) == NULL)
+        list_network (self, groups[i], name, g_steal_pointer (&address));
+    }
 
   picked = dup_value (file, MAIN_GROUP, "picked");
   found = picked != NULL ? lag_saved_networks_find (self, picked) : NULL;
@@ -297,12 +306,19 @@ settle_name_and_address (LagSavedNetworks *self,
   return TRUE;
 }
 
+/* A group that was written by hand need not be spelled as dup_group() would. */
 static void
-remove_group (LagSavedNetworks *self, const char *prefix, const char *name)
+remove_network (LagSavedNetworks *self, const LagSavedNetwork *network)
 {
-  g_autofree char *group = dup_group (prefix, name);
+  g_auto (GStrv) groups = g_key_file_get_groups (self->file, NULL);
 
-  g_key_file_remove_group (self->file, group, NULL);
+  for (guint i = 0; groups[i] != NULL; i++)
+    {
+      g_autofree char *name = dup_network_name (groups[i]);
+
+      if (name != NULL && lag_saved_networks_find (self, name) == network)
+        g_key_file_remove_group (self->file, groups[i], NULL);
+    }
 }
 
 const LagSavedNetwork *
@@ -325,7 +341,7 @@ lag_saved_networks_put (LagSavedNetworks *self,
     return NULL;
 
   if (old != NULL)
-    remove_group (self, NETWORK_PREFIX, old->name);
+    remove_network (self, old);
   if (old != NULL && g_str_equal (old->name, self->picked))
     set_value (self->file, MAIN_GROUP, "picked", new->name);
 
@@ -370,10 +386,14 @@ lag_saved_networks_remove (LagSavedNetworks *self, const char *name, GError **er
       users += g_strcmp0 (other, authority) == 0;
     }
   if (users == 1)
-    remove_group (self, SERVER_PREFIX, authority);
+    {
+      g_autofree char *group = dup_group (SERVER_PREFIX, authority);
+
+      g_key_file_remove_group (self->file, group, NULL);
+    }
   if (g_str_equal (network->name, self->picked))
     g_key_file_remove_key (self->file, MAIN_GROUP, "picked", NULL);
-  remove_group (self, NETWORK_PREFIX, network->name);
+  remove_network (self, network);
 
   return commit (self, error);
 }
