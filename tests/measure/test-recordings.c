@@ -14,8 +14,8 @@
  * the results that users have saved. The others are cut down to the recording, without signatures
  * and stamps, and with pings rounded to 0.1 ms. */
 
-static LagResult *
-open_result (const char *name)
+static GBytes *
+unpack (const char *name)
 {
   g_autofree char *file_name = g_strconcat (name, ".json.gz", NULL);
   g_autofree char *path =
@@ -26,15 +26,22 @@ open_result (const char *name)
   g_autoptr (GZlibDecompressor) gzip = g_zlib_decompressor_new (G_ZLIB_COMPRESSOR_FORMAT_GZIP);
   g_autoptr (GOutputStream) memory = g_memory_output_stream_new_resizable ();
   g_autoptr (GOutputStream) unpacker = g_converter_output_stream_new (memory, G_CONVERTER (gzip));
-  g_autoptr (LagRecording) recording = NULL;
 
   g_assert_no_error (error);
   g_output_stream_splice (unpacker, G_INPUT_STREAM (packed), G_OUTPUT_STREAM_SPLICE_CLOSE_TARGET,
                           NULL, &error);
   g_assert_no_error (error);
-  recording = lag_document_read (
-      g_memory_output_stream_get_data (G_MEMORY_OUTPUT_STREAM (memory)),
-      g_memory_output_stream_get_data_size (G_MEMORY_OUTPUT_STREAM (memory)), &error);
+  return g_memory_output_stream_steal_as_bytes (G_MEMORY_OUTPUT_STREAM (memory));
+}
+
+static LagResult *
+open_result (const char *name)
+{
+  g_autoptr (GBytes) text = unpack (name);
+  g_autoptr (GError) error = NULL;
+  g_autoptr (LagRecording) recording =
+      lag_document_read (g_bytes_get_data (text, NULL), g_bytes_get_size (text), &error);
+
   g_assert_no_error (error);
   return lag_result_new (recording);
 }
@@ -106,6 +113,23 @@ test_format_1_always_opens (void)
   g_assert_cmpstr (monitor->diagnosis.summary, ==, "There was 1 outage, which lasted 35 s.");
 }
 
+/* Otherwise `verify` would call a genuine file edited. A sentence may change only together with
+ * the project's version. */
+static void
+test_format_1_never_reads_as_edited (void)
+{
+  for (LagTest test = 0; test < LAG_N_TESTS; test++)
+    {
+      g_autofree char *name =
+          g_strconcat ("format-1-", lag_names_get_id (&lag_test_names, test), NULL);
+      g_autoptr (GBytes) text = unpack (name);
+      g_autoptr (GError) error = NULL;
+
+      lag_document_check_figures (g_bytes_get_data (text, NULL), g_bytes_get_size (text), &error);
+      g_assert_no_error (error);
+    }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -115,6 +139,8 @@ main (int argc, char **argv)
   g_test_add_func ("/recordings/a-deep-buffer-does-not-read-above-the-line",
                    test_a_deep_buffer_does_not_read_above_the_line);
   g_test_add_func ("/recordings/format-1-always-opens", test_format_1_always_opens);
+  g_test_add_func ("/recordings/format-1-never-reads-as-edited",
+                   test_format_1_never_reads_as_edited);
 
   return g_test_run ();
 }
