@@ -32,6 +32,8 @@ struct _Request
   LagRunId *shared_id;
   char *label;
   char *path;
+  GStrv keys;
+  char *fleet_path;
   LagRecording *recording;
   LagRecording *chunk;
   double start_ms;
@@ -53,6 +55,8 @@ request_free (gpointer data)
   g_clear_pointer (&request->chunk, lag_recording_unref);
   g_free (request->label);
   g_free (request->path);
+  g_strfreev (request->keys);
+  g_free (request->fleet_path);
   g_free (request);
 }
 
@@ -145,13 +149,18 @@ audit_run (Request *request, LagHistory *history, GError **error)
 {
   gsize length = 0;
   g_autofree char *text = NULL;
+  g_auto (GStrv) keys =
+      lag_audit_collect_keys ((const char *const *) request->keys, request->fleet_path, error);
+
+  if (keys == NULL)
+    return NULL;
 
   if (request->path != NULL)
     text = lag_result_file_read (request->path, &length, error);
   else if ((text = lag_history_dup_document (history, *request->shared_id, error)) != NULL)
     length = strlen (text);
 
-  return text != NULL ? lag_audit_new (text, length, NULL, error) : NULL;
+  return text != NULL ? lag_audit_new (text, length, (const char *const *) keys, error) : NULL;
 }
 
 static gpointer
@@ -276,6 +285,8 @@ void
 lag_archive_audit_async (LagArchive *self,
                          LagRunId *id,
                          const char *path,
+                         const char *const *keys,
+                         const char *fleet_path,
                          GAsyncReadyCallback callback,
                          gpointer user_data)
 {
@@ -284,6 +295,8 @@ lag_archive_audit_async (LagArchive *self,
     .free_answer = (GDestroyNotify) lag_audit_free,
     .shared_id = g_atomic_rc_box_acquire (id),
     .path = g_strdup (path),
+    .keys = g_strdupv ((GStrv) keys),
+    .fleet_path = g_strdup (fleet_path),
   };
 
   submit (self, &request, NULL, callback, user_data);

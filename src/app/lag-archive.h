@@ -45,10 +45,13 @@ void lag_archive_delete_async (LagArchive *self,
 /* A GPtrArray of LagSummary. */
 void lag_archive_list_async (LagArchive *self, GAsyncReadyCallback callback, gpointer user_data);
 
-/* The LagAudit of a saved run, or of the file at `path` when that is not NULL. */
+/* The LagAudit of a saved run, or of the file at `path` when that is not NULL. `keys` and
+ * `fleet_path` are as for lag_audit_collect_keys(). */
 void lag_archive_audit_async (LagArchive *self,
                               LagRunId *id,
                               const char *path,
+                              const char *const *keys,
+                              const char *fleet_path,
                               GAsyncReadyCallback callback,
                               gpointer user_data);
 

@@ -35,30 +35,35 @@ lag_show_toast (GtkWidget *widget, const char *text)
     gtk_widget_activate_action (widget, "win.toast", "s", text);
 }
 
-static void
+static AdwMessageDialog *
 show_message (GtkWidget *widget, const char *heading, const char *body, GtkWidget *extra)
 {
-  GtkWidget *dialog = adw_message_dialog_new (find_window (widget), heading, body);
+  AdwMessageDialog *dialog =
+      ADW_MESSAGE_DIALOG (adw_message_dialog_new (find_window (widget), heading, body));
 
-  adw_message_dialog_set_extra_child (ADW_MESSAGE_DIALOG (dialog), extra);
-  adw_message_dialog_add_response (ADW_MESSAGE_DIALOG (dialog), "close", _ ("_Close"));
-  if (find_window (widget) != NULL)
-    gtk_window_present (GTK_WINDOW (dialog));
-  else
-    gtk_window_destroy (GTK_WINDOW (dialog));
+  adw_message_dialog_set_extra_child (dialog, extra);
+  adw_message_dialog_add_response (dialog, "close", _ ("_Close"));
+  if (find_window (widget) == NULL)
+    {
+      gtk_window_destroy (GTK_WINDOW (dialog));
+      return NULL;
+    }
+
+  gtk_window_present (GTK_WINDOW (dialog));
+  return dialog;
 }
 
-void
+AdwMessageDialog *
 lag_show_list (GtkWidget *widget, const char *heading, const GPtrArray *sentences)
 {
   GtkWidget *box = gtk_box_new (GTK_ORIENTATION_VERTICAL, 12);
 
   for (guint i = 0; i < sentences->len; i++)
     gtk_box_append (GTK_BOX (box), lag_paragraph_new (sentences->pdata[i], NULL));
-  show_message (widget, heading, NULL,
-                g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", box, "hscrollbar-policy",
-                              GTK_POLICY_NEVER, "min-content-height", LIST_SIZE, "width-request",
-                              LIST_SIZE, NULL));
+  return show_message (widget, heading, NULL,
+                       g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", box, "hscrollbar-policy",
+                                     GTK_POLICY_NEVER, "min-content-height", LIST_SIZE,
+                                     "width-request", LIST_SIZE, NULL));
 }
 
 void
@@ -86,6 +91,17 @@ lag_ask (GtkWidget *widget,
                                                                                         : "cancel");
   gtk_window_present (GTK_WINDOW (dialog));
   return dialog;
+}
+
+GtkEntry *
+lag_dialog_add_entry (AdwMessageDialog *dialog, const char *name)
+{
+  GtkWidget *entry = g_object_new (GTK_TYPE_ENTRY, "activates-default", TRUE, NULL);
+
+  gtk_accessible_update_property (GTK_ACCESSIBLE (entry), GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
+  adw_message_dialog_set_extra_child (dialog, entry);
+  gtk_widget_grab_focus (entry);
+  return GTK_ENTRY (entry);
 }
 
 static void
@@ -121,14 +137,18 @@ lag_choose_file (GtkWidget *widget,
       name != NULL ? GTK_FILE_CHOOSER_ACTION_SAVE : GTK_FILE_CHOOSER_ACTION_OPEN;
   GtkFileChooserNative *chooser =
       gtk_file_chooser_native_new (title, find_window (widget), action, NULL, NULL);
-  g_autoptr (GtkFileFilter) filter = gtk_file_filter_new ();
-  g_autofree char *filter_name = g_ascii_strup (ending, -1);
   Choice *choice = g_new (Choice, 1);
 
   *choice = (Choice){ g_object_ref (widget), chosen, user_data, destroy };
-  gtk_file_filter_set_name (filter, filter_name);
-  gtk_file_filter_add_suffix (filter, ending);
-  gtk_file_chooser_add_filter (GTK_FILE_CHOOSER (chooser), filter);
+  if (ending != NULL)
+    {
+      g_autoptr (GtkFileFilter) filter = gtk_file_filter_new ();
+      g_autofree char *filter_name = g_ascii_strup (ending, -1);
+
+      gtk_file_filter_set_name (filter, filter_name);
+      gtk_file_filter_add_suffix (filter, ending);
+      gtk_file_chooser_add_filter (GTK_FILE_CHOOSER (chooser), filter);
+    }
   if (name != NULL)
     gtk_file_chooser_set_current_name (GTK_FILE_CHOOSER (chooser), name);
 

@@ -10,8 +10,11 @@ G_BEGIN_DECLS
 /* Dialogs and toasts over the window that holds `widget`. Text is plain, never markup. */
 
 void lag_show_toast (GtkWidget *widget, const char *text);
-void lag_show_list (GtkWidget *widget, const char *heading, const GPtrArray *sentences);
 void lag_show_error (GtkWidget *widget, const char *heading, const GError *error);
+
+/* Lends the dialog, or gives NULL when the window has closed. */
+AdwMessageDialog *
+lag_show_list (GtkWidget *widget, const char *heading, const GPtrArray *sentences);
 
 /* Shows a question with Cancel and one other button. Connect to "response::accept". */
 AdwMessageDialog *lag_ask (GtkWidget *widget,
@@ -20,7 +23,10 @@ AdwMessageDialog *lag_ask (GtkWidget *widget,
                            const char *accept_label,
                            AdwResponseAppearance appearance);
 
-/* Runs a file chooser. With `name` it saves; otherwise it opens files that have the ending.
+/* Gives a question a field to type in, as its extra child. `name` is for screen readers. */
+GtkEntry *lag_dialog_add_entry (AdwMessageDialog *dialog, const char *name);
+
+/* Runs a file chooser. With `name` it saves, and otherwise it opens. `ending` may be NULL.
  * `chosen` is called with `widget` and the path, unless the user cancels. */
 typedef void (*LagChosenFunc) (GtkWidget *widget, const char *path, gpointer user_data);
 

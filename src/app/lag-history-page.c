@@ -232,15 +232,13 @@ rename_cb (GtkWidget *widget, const char *action, GVariant *id)
       lag_ask (widget, _ ("Rename Run"),
                _ ("A name such as “Before the shaper” makes runs easy to compare."), _ ("_Rename"),
                ADW_RESPONSE_SUGGESTED);
-  GtkWidget *entry =
-      g_object_new (GTK_TYPE_ENTRY, "activates-default", TRUE, "max-length", LAG_LABEL_MAX_CHARS,
-                    "text", summary != NULL && summary->label != NULL ? summary->label : "", NULL);
+  GtkEntry *entry = lag_dialog_add_entry (dialog, _ ("Name"));
 
   self->edited_id = g_variant_get_int64 (id);
-  gtk_accessible_update_property (GTK_ACCESSIBLE (entry), GTK_ACCESSIBLE_PROPERTY_LABEL, _ ("Name"),
-                                  -1);
-  adw_message_dialog_set_extra_child (dialog, entry);
-  gtk_widget_grab_focus (entry);
+  gtk_entry_set_max_length (entry, LAG_LABEL_MAX_CHARS);
+  if (summary != NULL && summary->label != NULL)
+    gtk_editable_set_text (GTK_EDITABLE (entry), summary->label);
+  gtk_editable_select_region (GTK_EDITABLE (entry), 0, -1);
   g_signal_connect_object (dialog, "response::accept", G_CALLBACK (rename_accepted_cb), self,
                            G_CONNECT_SWAPPED);
 }

@@ -9,8 +9,8 @@
 #include "app/lag-compare-view.h"
 #include "app/lag-dialogs.h"
 #include "app/lag-run-view.h"
+#include "app/lag-verify-dialogs.h"
 #include "charts/lag-export.h"
-#include "store/lag-audit.h"
 
 /* What the window does with finished runs: open, compare, export and verify. */
 
@@ -21,6 +21,7 @@ typedef struct
   char *path;
   LagResult *first; /* Of two to compare. */
   LagRecording *recording;
+  LagExportFormat format;
 } Job;
 
 static Job *
@@ -152,7 +153,7 @@ export_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *can
   Job *job = data;
   GError *error = NULL;
 
-  if (lag_export_write (job->recording, job->path, &error))
+  if (lag_export_write (job->recording, job->format, job->path, &error))
     g_task_return_boolean (task, TRUE);
   else
     g_task_return_error (task, error);
@@ -175,12 +176,16 @@ exported_cb (GObject *source, GAsyncResult *answer, gpointer user_data)
 }
 
 static void
-export_chosen_cb (GtkWidget *widget, const char *path, gpointer recording)
+export_chosen_cb (GtkWidget *widget, const char *path, gpointer user_data)
 {
+  const Job *asked = user_data;
   Job *job = job_new (widget, 0, path);
   g_autoptr (GTask) task = g_task_new (NULL, NULL, exported_cb, job);
 
-  job->recording = lag_recording_ref (recording);
+  /* An ending that the user typed wins. None is added: the chooser approved only this name. */
+  if (!lag_export_format_from_path (path, &job->format, NULL))
+    job->format = asked->format;
+  job->recording = lag_recording_ref (asked->recording);
   g_application_hold (g_application_get_default ());
   g_task_set_source_tag (task, export_chosen_cb);
   g_task_set_task_data (task, job, NULL);
@@ -199,22 +204,12 @@ export_cb (GtkWidget *widget, const char *action, GVariant *parameter)
   g_autofree char *name =
       g_strdup_printf ("lagsight-%s%s-%s.%s", recording->simulated ? "simulated-" : "",
                        lag_names_get_id (&lag_test_names, recording->test), date, ending);
+  Job *asked = job_new (widget, 0, NULL);
 
-  lag_choose_file (widget, _ ("Export"), ending, name, export_chosen_cb,
-                   lag_recording_ref (recording), (GDestroyNotify) lag_recording_unref);
-}
-
-static void
-audited_cb (GObject *archive, GAsyncResult *answer, gpointer user_data)
-{
-  g_autoptr (Job) job = user_data;
-  g_autoptr (GError) error = NULL;
-  g_autoptr (LagAudit) audit = g_task_propagate_pointer (G_TASK (answer), &error);
-
-  if (audit != NULL)
-    lag_show_list (GTK_WIDGET (job->window), _ ("The Signatures Are Valid"), audit->sentences);
-  else
-    lag_show_error (GTK_WIDGET (job->window), _ ("Could Not Verify This Run"), error);
+  asked->recording = lag_recording_ref (recording);
+  lag_export_format_from_path (name, &asked->format, NULL);
+  lag_choose_file (widget, _ ("Export"), ending, name, export_chosen_cb, asked,
+                   (GDestroyNotify) job_free);
 }
 
 static void
@@ -223,9 +218,8 @@ verify_cb (GtkWidget *widget, const char *action, GVariant *parameter)
   LagWindow *self = LAG_WINDOW (widget);
   gboolean reopened = adw_leaflet_get_visible_child (self->leaflet) == self->detail;
 
-  lag_archive_audit_async (
-      lag_archive_get_default (), lag_run_model_get_id (lag_window_get_shown_model (self)),
-      reopened ? self->opened_path : NULL, audited_cb, job_new (self, 0, NULL));
+  lag_verify_dialogs_show (widget, lag_run_model_get_id (lag_window_get_shown_model (self)),
+                           reopened ? self->opened_path : NULL);
 }
 
 void

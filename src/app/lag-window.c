@@ -8,10 +8,12 @@
 #include <glib/gi18n.h>
 #include "app/lag-history-page.h"
 #include "app/lag-network-editor.h"
+#include "app/lag-network-menu.h"
 #include "app/lag-preferences.h"
 #include "app/lag-run-view.h"
 #include "app/lag-settings.h"
 #include "app/lag-widgets.h"
+#include "client/http/lag-saved-networks.h"
 
 G_DEFINE_FINAL_TYPE (LagWindow, lag_window, ADW_TYPE_APPLICATION_WINDOW)
 
@@ -121,6 +123,23 @@ back_cb (GtkWidget *widget, const char *action, GVariant *parameter)
   adw_leaflet_set_visible_child (self->leaflet, self->main);
 }
 
+/* A test started from a saved run goes to that run's network, so that the two can be compared. */
+static void
+pick_network_of_reopened_run (LagWindow *self)
+{
+  LagRunModel *shown = lag_window_get_shown_model (self);
+  g_autoptr (LagSavedNetworks) networks = NULL;
+  const char *name;
+
+  if (!shows_detail (self) || shown == NULL || self->opened_path != NULL)
+    return;
+
+  name = lag_run_model_get_final (shown)->recording->network;
+  networks = lag_saved_networks_load (NULL);
+  if (name != NULL && networks != NULL && lag_saved_networks_pick (networks, name, NULL))
+    lag_network_menu_reload (lag_network_menu_get_default ());
+}
+
 static void
 run_cb (GtkWidget *widget, const char *action, GVariant *parameter)
 {
@@ -131,6 +150,8 @@ run_cb (GtkWidget *widget, const char *action, GVariant *parameter)
   g_variant_get (parameter, "(&s&s)", &test_id, &profile_id);
   if (profile_id[0] != '\0' && (profile = lag_demo_find_profile (profile_id, NULL)) == NULL)
     return;
+  if (profile == NULL)
+    pick_network_of_reopened_run (LAG_WINDOW (widget));
   if (lag_names_parse (&lag_test_names, test_id, &test, NULL))
     lag_window_run (LAG_WINDOW (widget), test, profile);
 }

@@ -30,6 +30,7 @@ app_sources = files(
   'lag-test-view.c',
   'lag-trend-view.c',
   'lag-use-card.c',
+  'lag-verify-dialogs.c',
   'lag-widgets.c',
   'lag-window-results.c',
   'lag-window-runs.c',

@@ -18,14 +18,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (cairo_surface_t, cairo_surface_destroy)
 
 static const char *const endings[LAG_N_EXPORT_FORMATS] = { "json", "csv", "png", "svg", "pdf" };
 
-const char *
-lag_export_format_get_ending (LagExportFormat format)
-{
-  g_return_val_if_fail (format < LAG_N_EXPORT_FORMATS, NULL);
-
-  return endings[format];
-}
-
 gboolean
 lag_export_format_from_path (const char *path, LagExportFormat *format, GError **error)
 {
@@ -175,16 +167,12 @@ render (LagRecording *recording, LagExportFormat format, GError **error)
 }
 
 gboolean
-lag_export_write (LagRecording *recording, const char *path, GError **error)
+lag_export_write (LagRecording *recording, LagExportFormat format, const char *path, GError **error)
 {
   g_autoptr (LagPlainLocale) locale = lag_plain_locale_enter ();
-  g_autoptr (GString) contents = NULL;
+  g_autoptr (GString) contents = render (recording, format, error);
   g_autoptr (GError) cause = NULL;
-  LagExportFormat format;
 
-  if (!lag_export_format_from_path (path, &format, error))
-    return FALSE;
-  contents = render (recording, format, error);
   if (contents == NULL)
     return FALSE;
 

@@ -19,14 +19,13 @@ typedef enum
   LAG_N_EXPORT_FORMATS
 } LagExportFormat;
 
-/* Without the dot, such as "pdf". */
-const char *lag_export_format_get_ending (LagExportFormat format);
-
 /* Goes by the ending, in either case. Fails with LAG_ERROR_USAGE. */
 gboolean lag_export_format_from_path (const char *path, LagExportFormat *format, GError **error);
 
-/* Picks the format by the ending. The file is replaced whole or not at all. Fails with
- * LAG_ERROR_USAGE or LAG_ERROR_STORAGE. */
-gboolean lag_export_write (LagRecording *recording, const char *path, GError **error);
+/* The file is replaced whole or not at all. Fails with LAG_ERROR_STORAGE. */
+gboolean lag_export_write (LagRecording *recording,
+                           LagExportFormat format,
+                           const char *path,
+                           GError **error);
 
 G_END_DECLS

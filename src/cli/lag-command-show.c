@@ -50,7 +50,7 @@ lag_command_export (LagCli *cli, GError **error)
 
   recording =
       (format == LAG_EXPORT_CSV ? lag_operand_load_raw : lag_operand_load) (cli->args[1], error);
-  if (recording == NULL || !lag_export_write (recording, cli->args[2], error))
+  if (recording == NULL || !lag_export_write (recording, format, cli->args[2], error))
     return LAG_EXIT_FAILED;
 
   if (cli->json)

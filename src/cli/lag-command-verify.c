@@ -11,32 +11,6 @@
 #include "measure/lag-json.h"
 #include "measure/lag-text.h"
 #include "store/lag-audit.h"
-#include "wire/lag-member.h"
-
-/* The keys of --trust and --fleet together, in hex. */
-static GStrv
-collect_keys (GStrv trusted, const char *fleet_path, GError **error)
-{
-  g_autoptr (GStrvBuilder) keys = g_strv_builder_new ();
-  g_autoptr (GPtrArray) members = NULL;
-
-  for (; trusted != NULL && *trusted != NULL; trusted++)
-    {
-      g_autoptr (LagKey) key = lag_key_new_from_hex (*trusted, error);
-
-      if (key == NULL)
-        return NULL;
-      g_strv_builder_add (keys, lag_key_get_hex (key));
-    }
-
-  if (fleet_path != NULL && (members = lag_fleet_load (fleet_path, error)) == NULL)
-    return NULL;
-
-  for (guint i = 0; members != NULL && i < members->len; i++)
-    g_strv_builder_add (keys, ((const LagMember *) members->pdata[i])->public_key);
-
-  return g_strv_builder_end (keys);
-}
 
 static void
 print_json (const LagAudit *audit)
@@ -86,12 +60,11 @@ lag_command_verify (LagCli *cli, GError **error)
   };
 
   if (!lag_cli_parse (cli, (const GOptionEntry *[]){ entries, NULL }, error) ||
-      (keys = collect_keys (trusted, fleet_path, error)) == NULL ||
+      (keys = lag_audit_collect_keys ((const char *const *) trusted, fleet_path, error)) == NULL ||
       (document = lag_operand_dup_document (cli->args[1], &length, error)) == NULL)
     return LAG_EXIT_FAILED;
 
-  audit =
-      lag_audit_new (document, length, keys[0] != NULL ? (const char *const *) keys : NULL, error);
+  audit = lag_audit_new (document, length, (const char *const *) keys, error);
   if (audit == NULL)
     return LAG_EXIT_FAILED;
 

@@ -8,6 +8,7 @@
 #include <glib/gi18n.h>
 
 #include "measure/lag-document.h"
+#include "wire/lag-member.h"
 
 static char *
 describe_server (const LagServerRecord *server, const LagVerification *signer)
@@ -35,11 +36,38 @@ describe_cover (LagTest test)
             "and verdicts come from, are the client’s own word.");
 }
 
+GStrv
+lag_audit_collect_keys (const char *const *trusted, const char *fleet_path, GError **error)
+{
+  g_autoptr (GStrvBuilder) keys = g_strv_builder_new ();
+  g_autoptr (GPtrArray) members = NULL;
+
+  for (; trusted != NULL && *trusted != NULL; trusted++)
+    {
+      g_autoptr (LagKey) key = lag_key_new_from_hex (*trusted, error);
+
+      if (key == NULL)
+        return NULL;
+      g_strv_builder_add (keys, lag_key_get_hex (key));
+    }
+
+  if (fleet_path != NULL && (members = lag_fleet_load (fleet_path, error)) == NULL)
+    return NULL;
+
+  for (guint i = 0; members != NULL && i < members->len; i++)
+    g_strv_builder_add (keys, ((const LagMember *) members->pdata[i])->public_key);
+
+  return g_strv_builder_end (keys);
+}
+
 LagAudit *
 lag_audit_new (const char *document, gsize length, const char *const *trusted_keys, GError **error)
 {
   g_autoptr (LagAudit) self = g_new0 (LagAudit, 1);
   gboolean any_signed = FALSE;
+
+  if (trusted_keys != NULL && trusted_keys[0] == NULL)
+    trusted_keys = NULL;
 
   self->servers = g_array_new (FALSE, FALSE, sizeof (LagVerification));
   self->sentences = g_ptr_array_new_with_free_func (g_free);

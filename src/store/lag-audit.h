@@ -15,7 +15,10 @@ typedef struct
   GPtrArray *sentences; /* Translated: who signed, and which figures that covers. */
 } LagAudit;
 
-/* `trusted_keys` is a NULL-terminated list in hex, or NULL to accept any signer. Fails as
+/* The keys that the user typed and those of a fleet file, together, in hex. Either may be NULL. */
+GStrv lag_audit_collect_keys (const char *const *trusted, const char *fleet_path, GError **error);
+
+/* `trusted_keys` is a NULL-terminated list in hex; without any, all signers are accepted. Fails as
  * lag_document_read() does, and with LAG_ERROR_SIGNATURE when a figure or a signed sample was
  * edited, when someone else signed, or when nothing is signed. */
 LagAudit *

@@ -3,6 +3,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What a user does in the real window. Usage: test-window.py APP SERVER [TEST...]"""
 
+import gzip
 import json
 import os
 import socket
@@ -78,7 +79,7 @@ class Window(unittest.TestCase):
 
         # GTK's own file chooser leaks.
         app = self.launch(ASAN_OPTIONS="detect_leaks=0")
-        exported = self.home / "run.json"
+        exported = self.home / "run without an ending"
         app.click("History", "page tab")
         self.choose_for_newest_run(app, "Open")
         app.find("push button", "Export")
@@ -135,6 +136,18 @@ class Window(unittest.TestCase):
         app.click("Try Again")
         self.wait_for_runs(app, "status", [("failed",), ("failed",)])
 
+    def test_reopened_run_is_repeated_on_its_own_network(self) -> None:
+        app = self.launch()
+        self.add_server(app, self.bind()[1], "First")
+        app.click("_Start Start")
+        app.click("Start Test")
+        app.find("push button", "Try Again")
+        self.add_server(app, self.bind()[1], "Second")
+        app.click("History", "page tab")
+        self.choose_for_newest_run(app, "Open")
+        app.click("Run Again")
+        self.wait_for_runs(app, "network", [("First",), ("First",)])
+
     def test_nothing_is_contacted_without_consent(self) -> None:
         port, address = self.bind()
         port.listen()
@@ -179,6 +192,25 @@ class Window(unittest.TestCase):
         self.choose_for_newest_run(app, "Delete")
         app.click("Delete")
         self.wait_for_runs(app, "id, label", [(1, None)])
+
+    def test_signer_is_compared_with_given_keys(self) -> None:
+        packed = Path(__file__).parent.parent / "measure/recordings/format-1-bufferbloat.json.gz"
+        signed = self.home / "signed.json"
+        signed.write_bytes(gzip.decompress(packed.read_bytes()))
+        key = json.loads(signed.read_text())["recording"]["servers"][0]["public_key"]
+        stranger = key[::-1]
+
+        app = self.launch(str(signed))
+        for typed, answer in ((f" {stranger},{key.upper()} ", "With the Keys That You Gave"),
+                              (stranger, "Could Not Verify"), (" ", "Could Not Verify")):
+            app.click("Export")
+            app.click("Verify Signatures", "menu item")
+            app.click("Compare Keys")
+            app.fill("Public keys", typed)
+            app.click("Verify")
+            app.find("label", answer)
+            app.click("Close")
+            app.until("the dialog to close", lambda: next(app.nodes()).name == "Lagsight")
 
     def test_damaged_file_is_refused(self) -> None:
         damaged = self.home / "damaged.json"

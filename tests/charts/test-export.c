@@ -31,13 +31,22 @@ get_path (const char *name)
   return path;
 }
 
+static gboolean
+write_by_ending (LagRecording *recording, const char *path, GError **error)
+{
+  LagExportFormat format;
+
+  return lag_export_format_from_path (path, &format, error) &&
+         lag_export_write (recording, format, path, error);
+}
+
 static char *export(LagRecording *recording, const char *name)
 {
   const char *path = get_path (name);
   g_autoptr (GError) error = NULL;
   char *contents = NULL;
 
-  lag_export_write (recording, path, &error);
+  write_by_ending (recording, path, &error);
   g_assert_no_error (error);
   g_assert_true (g_file_get_contents (path, &contents, NULL, NULL));
   return contents;
@@ -197,7 +206,7 @@ assert_refused (const char *name, LagErrorCode code)
   const char *path = get_path (name);
   g_autoptr (GError) error = NULL;
 
-  g_assert_false (lag_export_write (recording, path, &error));
+  g_assert_false (write_by_ending (recording, path, &error));
   g_assert_error (error, LAG_ERROR, (int) code);
 }
 
