@@ -7,7 +7,7 @@
 
 #include <gio/gio.h>
 
-#include "client/host/lag-host.h"
+#include "client/host/lag-proxy.h"
 #include "measure/lag-error.h"
 
 /* A responsiveness server's small object is up to this many arbitrary bytes. */
@@ -33,7 +33,7 @@ lag_blame_proxy (GUri *uri, GError **error)
       is_this_computer (g_uri_get_host (uri)))
     return;
 
-  proxy = lag_host_dup_proxy ();
+  proxy = lag_proxy_dup_host ();
   if (proxy == NULL)
     return;
 

@@ -7,6 +7,10 @@
 
 G_BEGIN_DECLS
 
+#define LAG_NETWORK_PUBLIC "public"
+#define LAG_NETWORK_URNETWORK "urnetwork"
+#define LAG_NETWORK_NAME_MAX_CHARS 64
+
 /* What the user asked of a run. Strings are owned, and NULL for the default. */
 typedef struct
 {

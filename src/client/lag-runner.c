@@ -7,10 +7,12 @@
 
 #include <glib/gi18n.h>
 #include <math.h>
+
 #include "client/host/lag-host.h"
 #include "client/host/lag-knocker.h"
-#include "client/http/lag-locate.h"
+#include "client/host/lag-proxy.h"
 #include "client/http/lag-networks.h"
+#include "client/lag-locate.h"
 #include "client/lag-memory.h"
 #include "client/plans/lag-plan.h"
 
@@ -166,7 +168,7 @@ static gboolean
 prepare (LagRunner *self, GError **error)
 {
   gboolean simulated = self->options->simulated;
-  g_autofree char *proxy = simulated ? NULL : lag_host_dup_proxy ();
+  g_autofree char *proxy = simulated ? NULL : lag_proxy_dup_host ();
   g_autoptr (GPtrArray) listed = NULL;
 
   set_text (&lag_runner_lock (self)->recording->proxy, proxy);

@@ -3,6 +3,7 @@ client_sources = files(
   'lag-context.c',
   'lag-endpoint.c',
   'lag-files.c',
+  'lag-locate.c',
   'lag-memory.c',
   'lag-network.c',
   'lag-options.c',

@@ -27,10 +27,6 @@ gboolean lag_cities_find_in_text (const char *text, LagPlace *place);
 /* The listed city closest to `point`; FALSE when that is not located. The two may be the same. */
 gboolean lag_cities_find_nearest (const LagPlace *point, LagPlace *place);
 
-/* The principal city of a zone such as "Europe/Oslo", from tzdata's zone.tab; NULL means the
- * system's zone. FALSE for zones without a place, such as UTC. */
-gboolean lag_cities_find_for_time_zone (const char *zone, LagPlace *place);
-
 /* Reads a `--location`: "LAT,LON", "City" or "City, CC". Coordinates take the name of a city
  * within 50 km, if there is one. Fails with LAG_ERROR_USAGE. */
 gboolean lag_cities_parse_location (const char *text, LagPlace *place, GError **error);

@@ -3,6 +3,7 @@ geo_sources = files(
   'lag-geo-data.c',
   'lag-geoip.c',
   'lag-land.c',
+  'lag-time-zone.c',
 )
 geo_sources += gnome.compile_resources('lag-geo-resources', 'geo.gresource.xml', c_name: 'lag_geo')
 

@@ -5,6 +5,7 @@
 
 #include "geo/lag-cities.h"
 #include "geo/lag-land.h"
+#include "geo/lag-time-zone.h"
 #include "measure/lag-error.h"
 
 typedef struct
@@ -112,7 +113,7 @@ test_time_zones (void)
 {
   LagPlace place = { 0 };
 
-  if (!lag_cities_find_for_time_zone ("America/Argentina/Buenos_Aires", &place))
+  if (!lag_time_zone_find_place ("America/Argentina/Buenos_Aires", &place))
     {
       g_test_skip ("tzdata is not installed");
       return;
@@ -121,9 +122,9 @@ test_time_zones (void)
   g_assert_cmpstr (place.city, ==, "Buenos Aires");
   g_assert_cmpfloat_with_epsilon (place.latitude_deg, -34.6, 0.01);
   g_assert_cmpfloat_with_epsilon (place.longitude_deg, -58.45, 0.01);
-  g_assert_true (lag_cities_find_for_time_zone ("Europe/London", &place));
+  g_assert_true (lag_time_zone_find_place ("Europe/London", &place));
   g_assert_cmpfloat_with_epsilon (place.longitude_deg, -0.125, 0.01);
-  g_assert_false (lag_cities_find_for_time_zone ("UTC", &place));
+  g_assert_false (lag_time_zone_find_place ("UTC", &place));
 }
 
 static gboolean

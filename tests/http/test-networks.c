@@ -7,10 +7,11 @@
 #include <string.h>
 #include <utime.h>
 
-#include "client/http/lag-locate.h"
 #include "client/http/lag-saved-networks.h"
+#include "client/lag-locate.h"
 #include "geo/lag-cities.h"
 #include "geo/lag-geoip.h"
+#include "geo/lag-time-zone.h"
 #include "mmdb-writer.h"
 #include "scratch.h"
 #include "standin.h"
@@ -263,7 +264,7 @@ test_location_order (gconstpointer name)
 {
   g_autoptr (LagOptions) options = standin_options_new (LAG_TEST_WORLD, name);
   LagPlace zone = { 0 };
-  gboolean has_zones = lag_cities_find_for_time_zone ("Asia/Tokyo", &zone);
+  gboolean has_zones = lag_time_zone_find_place ("Asia/Tokyo", &zone);
 
   options->geoip_file = g_strdup ("/nonexistent.mmdb");
   install_database ("damaged.mmdb", NULL);

@@ -4,6 +4,7 @@
 #include "config.h"
 
 #include <math.h>
+#include "client/host/lag-proxy.h"
 #include "lag-script.h"
 #include "client/host/lag-gateway.h"
 #include "client/host/lag-host.h"
@@ -177,7 +178,7 @@ test_proxy (void)
       g_autofree char *proxy = NULL;
 
       g_setenv ("https_proxy", settings[i], TRUE);
-      proxy = lag_host_dup_proxy ();
+      proxy = lag_proxy_dup_host ();
       g_assert_cmpstr (proxy, ==, "proxy.example:3128");
     }
 }

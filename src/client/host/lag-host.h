@@ -23,9 +23,6 @@ lag_host_tick (LagHost *self, double now_ms, GSocketAddress *remote, LagMark *in
 /* Whether a server is on the user's own network. */
 gboolean lag_host_is_lan (LagHost *self, GSocketAddress *remote);
 
-/* The host name of the proxy that the environment or the desktop asks for, or NULL. */
-char *lag_host_dup_proxy (void);
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (LagHost, lag_host_free)
 
 G_END_DECLS

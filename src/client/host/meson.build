@@ -3,5 +3,6 @@ client_sources += files(
   'lag-gateway.c',
   'lag-host.c',
   'lag-knocker.c',
+  'lag-proxy.c',
   'lag-route.c',
 )

@@ -11,7 +11,6 @@
 #include "client/http/lag-http-endpoint-private.h"
 #include "client/http/lag-public-list-private.h"
 #include "client/http/lag-http-refusal-private.h"
-#include "client/http/lag-saved-networks.h"
 #include "client/transport/lag-deadline.h"
 #include "geo/lag-cities.h"
 #include "geo/lag-geoip.h"

@@ -3,13 +3,9 @@
 
 #pragma once
 
-#include <glib.h>
+#include "client/lag-options.h"
 
 G_BEGIN_DECLS
-
-#define LAG_NETWORK_PUBLIC "public"
-#define LAG_NETWORK_URNETWORK "urnetwork"
-#define LAG_NETWORK_NAME_MAX_CHARS 64
 
 typedef struct
 {

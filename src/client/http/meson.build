@@ -9,7 +9,6 @@ client_sources += files(
   'lag-http-session.c',
   'lag-http-stream.c',
   'lag-http-transfer.c',
-  'lag-locate.c',
   'lag-networks.c',
   'lag-public-list.c',
   'lag-recognise.c',

@@ -7,7 +7,6 @@
 
 #include <string.h>
 
-#include "client/http/lag-saved-networks.h"
 #include "client/transport/lag-dial.h"
 #include "measure/lag-text.h"
 #include "wire/lag-address.h"

@@ -3,10 +3,10 @@
 
 #include "config.h"
 
-#include "client/http/lag-locate.h"
+#include "client/lag-locate.h"
 
-#include "geo/lag-cities.h"
 #include "geo/lag-geoip.h"
+#include "geo/lag-time-zone.h"
 
 static gboolean
 look_up (const char *geoip_file, GInetAddress *address, LagVisitor *visitor)
@@ -33,6 +33,7 @@ lag_locate (LagContext *context,
 {
   const LagOptions *options = lag_context_get_options (context);
   g_autoptr (GInetAddress) address = NULL;
+  g_autoptr (GTimeZone) zone = g_time_zone_new_local ();
   gboolean in_database;
 
   lag_network_locate (network, visitor, cancellable);
@@ -48,7 +49,7 @@ lag_locate (LagContext *context,
     return LAG_LOCATED_BY_DATABASE;
   if (visitor->place.located)
     return LAG_LOCATED_BY_COORDINATOR;
-  if (lag_cities_find_for_time_zone (NULL, &visitor->place))
+  if (lag_time_zone_find_place (g_time_zone_get_identifier (zone), &visitor->place))
     return LAG_LOCATED_BY_TIME_ZONE;
 
   return LAG_LOCATED_NOT;
