@@ -132,6 +132,17 @@ lag_context_get_ping_loop (LagContext *self)
   return g_main_loop_get_context (self->ping_loop);
 }
 
+/* Sources of one priority run in the order in which they were attached. */
+void
+lag_context_post (LagContext *self, GSourceFunc func, gpointer data)
+{
+  g_autoptr (GSource) source = g_idle_source_new ();
+
+  g_source_set_priority (source, G_PRIORITY_DEFAULT);
+  g_source_set_callback (source, func, data, NULL);
+  g_source_attach (source, lag_context_get_ping_loop (self));
+}
+
 gsize
 lag_context_spend (LagContext *self, gsize bytes)
 {

@@ -27,6 +27,9 @@ double lag_context_now_ms (LagContext *self);
 /* The loop of a thread that only pings and probes. Nothing on it may block or move bulk data. */
 GMainContext *lag_context_get_ping_loop (LagContext *self);
 
+/* Calls `func` on the ping loop, never at once, and after whatever was posted before. */
+void lag_context_post (LagContext *self, GSourceFunc func, gpointer data);
+
 /* Call before moving bytes. Returns how many of them the data limit allows, and books those;
  * fewer than asked means that the limit is reached. */
 gsize lag_context_spend (LagContext *self, gsize bytes);

@@ -72,7 +72,6 @@ GPtrArray *lag_network_reserve (LagNetwork *self,
                                 GCancellable *cancellable,
                                 GError **error);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (LagCandidate, lag_candidate_free)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (LagVisitor, lag_visitor_clear)
 
 G_END_DECLS

@@ -178,8 +178,7 @@ prepare (LagRunner *self, GError **error)
   if (self->network == NULL)
     return FALSE;
 
-  set_text (&lag_runner_lock (self)->recording->network,
-            simulated ? "demo" : lag_network_get_name (self->network));
+  set_text (&lag_runner_lock (self)->recording->network, lag_network_get_name (self->network));
   lag_runner_unlock (self);
 
   listed = lag_network_list (self->network, self->stop, error);

@@ -6,13 +6,11 @@
 #include "demo/lag-demo.h"
 
 #include "demo/lag-relay.h"
+#include "measure/lag-drift.h"
 #include "measure/lag-error.h"
 #include "server/lag-server.h"
 
 #include <glib/gi18n.h>
-
-/* The speed that the ping-drift fit assumes, one way. */
-#define SIGNAL_KM_PER_MS 133.0
 
 struct _LagDemo
 {
@@ -131,25 +129,25 @@ start_member (LagDemo *self, const Site *site, GString *fleet, GError **error)
   g_autoptr (LagServerConfig) config = new_config (error);
   g_autofree char *description = NULL;
   LagServer *member;
-  LagRoute *route;
+  LagRelayRoute *route;
 
   if (config == NULL || !lag_server_config_set (
                             config, "trust", lag_server_get_public_key (self->coordinator), error))
     return FALSE;
 
   route = lag_relay_add_route (
-      self->relay, self->profile->last_mile_ms + 2 * route_km / SIGNAL_KM_PER_MS, error);
+      self->relay, self->profile->last_mile_ms + 2 * route_km / LAG_DRIFT_KM_PER_MS, error);
   if (route == NULL)
     return FALSE;
 
   config->place = site->place;
-  config->public_host = g_strdup_printf ("127.0.0.1:%u", lag_route_get_port (route));
+  config->public_host = g_strdup_printf ("127.0.0.1:%u", lag_relay_route_get_port (route));
   member = lag_server_start (config, error);
   if (member == NULL)
     return FALSE;
 
   g_ptr_array_add (self->members, member);
-  lag_route_set_target (route, lag_server_get_port (member));
+  lag_relay_route_set_target (route, lag_server_get_port (member));
   description = lag_server_dup_description (member, NULL);
   g_string_append_printf (fleet, "%s\n", description);
 

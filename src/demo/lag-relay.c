@@ -42,7 +42,7 @@ struct _Watch
   gpointer owner;
 };
 
-struct _LagRoute
+struct _LagRelayRoute
 {
   Watch listener;
   Watch datagrams;
@@ -68,7 +68,7 @@ typedef struct
 typedef struct
 {
   Watch upstream;
-  LagRoute *route;
+  LagRelayRoute *route;
   struct sockaddr_in address;
   gint64 used_us;
 } Peer;
@@ -197,7 +197,7 @@ stream_cb (LagRelay *self, Watch *watch, guint32 events, gint64 now_us)
 }
 
 static void
-add_connection (LagRelay *self, const LagRoute *route, int client, int server, gint64 now_us)
+add_connection (LagRelay *self, const LagRelayRoute *route, int client, int server, gint64 now_us)
 {
   Connection *connection = g_new0 (Connection, 1);
   gint64 handshake_us = 2 * route->one_way_us + lag_lane_get_wait_us (&self->up, now_us) +
@@ -221,7 +221,7 @@ add_connection (LagRelay *self, const LagRoute *route, int client, int server, g
 static void
 listener_cb (LagRelay *self, Watch *watch, guint32 events, gint64 now_us)
 {
-  const LagRoute *route = watch->owner;
+  const LagRelayRoute *route = watch->owner;
   int client;
 
   while ((client = accept4 (watch->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0)
@@ -296,7 +296,7 @@ peer_free (gpointer data)
 }
 
 static Peer *
-ensure_peer (LagRelay *self, LagRoute *route, const struct sockaddr_in *address)
+ensure_peer (LagRelay *self, LagRelayRoute *route, const struct sockaddr_in *address)
 {
   Peer *peer;
   int fd;
@@ -323,7 +323,7 @@ ensure_peer (LagRelay *self, LagRoute *route, const struct sockaddr_in *address)
 static void
 probe_cb (LagRelay *self, Watch *watch, guint32 events, gint64 now_us)
 {
-  LagRoute *route = watch->owner;
+  LagRelayRoute *route = watch->owner;
   Datagram *datagram;
 
   while ((datagram = receive_datagram (watch->fd)) != NULL)
@@ -455,7 +455,7 @@ relay_thread (gpointer data)
 static void
 route_free (gpointer data)
 {
-  LagRoute *route = data;
+  LagRelayRoute *route = data;
 
   close_if_open (route->listener.fd);
   close_if_open (route->datagrams.fd);
@@ -503,7 +503,7 @@ lag_relay_free (LagRelay *self)
 }
 
 static gboolean
-bind_route (LagRoute *route)
+bind_route (LagRelayRoute *route)
 {
   struct sockaddr_in address = loopback (0);
   socklen_t size = sizeof address;
@@ -520,7 +520,7 @@ bind_route (LagRoute *route)
   return bind (datagrams, (struct sockaddr *) &address, size) == 0;
 }
 
-LagRoute *
+LagRelayRoute *
 lag_relay_add_route (LagRelay *self, double round_trip_ms, GError **error)
 {
   g_return_val_if_fail (self->thread == NULL, NULL);
@@ -528,7 +528,7 @@ lag_relay_add_route (LagRelay *self, double round_trip_ms, GError **error)
   /* A port that is free for TCP may be taken for UDP. */
   for (int attempt = 1; attempt <= PORT_ATTEMPTS; attempt++)
     {
-      LagRoute *route = g_new0 (LagRoute, 1);
+      LagRelayRoute *route = g_new0 (LagRelayRoute, 1);
 
       if (bind_route (route))
         {
@@ -548,13 +548,13 @@ lag_relay_add_route (LagRelay *self, double round_trip_ms, GError **error)
 }
 
 guint16
-lag_route_get_port (const LagRoute *route)
+lag_relay_route_get_port (const LagRelayRoute *route)
 {
   return route->port;
 }
 
 void
-lag_route_set_target (LagRoute *route, guint16 port)
+lag_relay_route_set_target (LagRelayRoute *route, guint16 port)
 {
   route->target_port = port;
 }

@@ -11,7 +11,7 @@ G_BEGIN_DECLS
 typedef struct _LagRelay LagRelay;
 
 /* The way to one server. It belongs to its relay. */
-typedef struct _LagRoute LagRoute;
+typedef struct _LagRelayRoute LagRelayRoute;
 
 LagRelay *lag_relay_new (const LagLane *down, const LagLane *up, GError **error);
 
@@ -20,9 +20,9 @@ void lag_relay_free (LagRelay *self);
 
 /* Listens on a free port, the same for TCP and UDP. A server has to know that port before it has
  * one of its own, so the target is set in a second step. Both come before lag_relay_start(). */
-LagRoute *lag_relay_add_route (LagRelay *self, double round_trip_ms, GError **error);
-guint16 lag_route_get_port (const LagRoute *route);
-void lag_route_set_target (LagRoute *route, guint16 port);
+LagRelayRoute *lag_relay_add_route (LagRelay *self, double round_trip_ms, GError **error);
+guint16 lag_relay_route_get_port (const LagRelayRoute *route);
+void lag_relay_route_set_target (LagRelayRoute *route, guint16 port);
 
 void lag_relay_start (LagRelay *self);
 

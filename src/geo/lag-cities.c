@@ -5,7 +5,6 @@
 
 #include "geo/lag-cities.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "geo/lag-geo-data-private.h"
@@ -190,8 +189,9 @@ lag_cities_search (const char *query, guint limit)
   return collect (name, country, MATCH_LATER_WORD, limit);
 }
 
-gboolean
-lag_cities_find (const char *name, LagPlace *place)
+/* The city called exactly "City" or "City, CC". */
+static gboolean
+find_city (const char *name, LagPlace *place)
 {
   const char *comma = strrchr (name, ',');
   const char *country = comma != NULL ? find_country (comma + 1) : NULL;
@@ -219,12 +219,12 @@ lag_cities_find_in_text (const char *text, LagPlace *place)
   return FALSE;
 }
 
-gboolean
-lag_cities_find_nearest (const LagPlace *point, LagPlace *place)
+static void
+name_after_nearest_city (LagPlace *point)
 {
   const GArray *cities = get_gazetteer ()->cities;
   const LagPlace *nearest = NULL;
-  double nearest_km = INFINITY;
+  double nearest_km = NAMING_RADIUS_KM;
 
   for (guint i = 0; i < cities->len; i++)
     {
@@ -239,9 +239,7 @@ lag_cities_find_nearest (const LagPlace *point, LagPlace *place)
     }
 
   if (nearest != NULL)
-    *place = *nearest;
-
-  return nearest != NULL;
+    lag_place_set_names (point, nearest->city, nearest->country);
 }
 
 static void
@@ -263,9 +261,8 @@ lag_cities_parse_location (const char *text, LagPlace *place, GError **error)
 {
   g_autofree char *stripped = g_strstrip (g_utf8_make_valid (text, -1));
   LagPlace point = { 0 };
-  LagPlace nearest = { 0 };
 
-  if (lag_cities_find (stripped, place))
+  if (find_city (stripped, place))
     return TRUE;
 
   if (strpbrk (stripped, "0123456789") == NULL)
@@ -277,9 +274,7 @@ lag_cities_parse_location (const char *text, LagPlace *place, GError **error)
   if (!lag_place_parse_position (&point, stripped, error))
     return FALSE;
 
-  lag_cities_find_nearest (&point, &nearest);
-  if (lag_place_distance_km (&point, &nearest) <= NAMING_RADIUS_KM)
-    lag_place_set_names (&point, nearest.city, nearest.country);
+  name_after_nearest_city (&point);
   *place = point;
 
   return TRUE;

@@ -18,14 +18,8 @@ G_BEGIN_DECLS
  * names first, then beginnings of names, then beginnings of later words. */
 GArray *lag_cities_search (const char *query, guint limit);
 
-/* The city called exactly "City" or "City, CC". */
-gboolean lag_cities_find (const char *name, LagPlace *place);
-
 /* The city that a server's name mentions, as in "Frankfurt, Germany (Clouvider)". */
 gboolean lag_cities_find_in_text (const char *text, LagPlace *place);
-
-/* The listed city closest to `point`; FALSE when that is not located. The two may be the same. */
-gboolean lag_cities_find_nearest (const LagPlace *point, LagPlace *place);
 
 /* Reads a `--location`: "LAT,LON", "City" or "City, CC". Coordinates take the name of a city
  * within 50 km, if there is one. Fails with LAG_ERROR_USAGE. */

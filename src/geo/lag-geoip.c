@@ -257,6 +257,7 @@ lag_geoip_lookup_place (const LagGeoip *self, GInetAddress *address, LagPlace *p
 guint32
 lag_geoip_lookup_asn (const LagGeoip *self, GInetAddress *address, char **organisation)
 {
+  g_autofree char *name = NULL;
   MMDB_entry_s record;
   guint32 asn = 0;
 
@@ -264,15 +265,10 @@ lag_geoip_lookup_asn (const LagGeoip *self, GInetAddress *address, char **organi
     if (find_record (self->files->pdata[i], address, &record))
       asn = read_asn (&record);
 
-  if (organisation != NULL)
-    {
-      g_autofree char *name = NULL;
-
-      if (asn != 0)
-        name = dup_string (&record, PATH ("traits", "autonomous_system_organization"),
-                           "autonomous_system_organization");
-      *organisation = lag_text_clean (name, ORGANISATION_MAX_CHARS);
-    }
+  if (asn != 0)
+    name = dup_string (&record, PATH ("traits", "autonomous_system_organization"),
+                       "autonomous_system_organization");
+  *organisation = lag_text_clean (name, ORGANISATION_MAX_CHARS);
 
   return asn;
 }

@@ -43,8 +43,7 @@ LagGeoip *lag_geoip_open_all (const char *first_path);
  * record without a city is normal. Both the nested and the flat record layout are read. */
 gboolean lag_geoip_lookup_place (const LagGeoip *self, GInetAddress *address, LagPlace *place);
 
-/* Returns 0 when no file knows the address. `organisation` may be NULL; otherwise it gets
- * printable text to free, or NULL. */
+/* Returns 0 when no file knows the address. `organisation` gets printable text to free, or NULL. */
 guint32 lag_geoip_lookup_asn (const LagGeoip *self, GInetAddress *address, char **organisation);
 
 /* Describes a file, or fails as lag_geoip_add_file() does. */

@@ -24,9 +24,9 @@
 #define OWN_PINGS_MBPS 0.5 /* More than all our pings need. */
 #define IDLE_CROSS_SHARE 0.05
 #define HEAVY_CROSS_SHARE 0.25
-#define LOADED_CROSS_FACTOR                                                                        \
-  1.3 /* Headers, acknowledgements and resent packets stay below this.                             \
-       */
+
+/* Headers, acknowledgements and resent packets stay below this. */
+#define LOADED_CROSS_FACTOR 1.3
 
 typedef enum
 {

@@ -283,25 +283,19 @@ lag_address_to_string (const LagAddress *self)
   return g_strconcat (text, hash, self->pin, NULL);
 }
 
-static void
-set_pin (char pin[LAG_PIN_SIZE], const guint8 digest[PIN_BYTES])
-{
-  g_autofree char *hex = lag_hex_encode (digest, PIN_BYTES);
-
-  g_strlcpy (pin, hex, LAG_PIN_SIZE);
-}
-
 gboolean
 lag_pin_parse (const char *text, char pin[LAG_PIN_SIZE])
 {
   g_autoptr (GString) digits = g_string_new (text);
+  g_autofree char *hex = NULL;
   guint8 digest[PIN_BYTES];
 
   g_string_replace (digits, ":", "", PIN_BYTES);
   if (!lag_hex_decode_exact (g_strstrip (digits->str), digest, sizeof digest))
     return FALSE;
 
-  set_pin (pin, digest);
+  hex = lag_hex_encode (digest, sizeof digest);
+  g_strlcpy (pin, hex, LAG_PIN_SIZE);
   return TRUE;
 }
 
@@ -309,16 +303,17 @@ gboolean
 lag_pin_from_certificate (const guint8 *der, gsize size, char pin[LAG_PIN_SIZE])
 {
   g_autoptr (X509) certificate = d2i_X509 (NULL, &der, (long) size);
-  guint8 digest[PIN_BYTES];
+  g_autofree char *hex = NULL;
   guint8 *info = NULL;
   int info_size = certificate ? i2d_X509_PUBKEY (X509_get_X509_PUBKEY (certificate), &info) : 0;
-  gboolean done =
-      info_size > 0 && EVP_Digest (info, (gsize) info_size, digest, NULL, EVP_sha256 (), NULL);
 
+  if (info_size > 0)
+    {
+      hex = g_compute_checksum_for_data (G_CHECKSUM_SHA256, info, (gsize) info_size);
+      g_strlcpy (pin, hex, LAG_PIN_SIZE);
+    }
   OPENSSL_free (info);
   ERR_clear_error ();
-  if (done)
-    set_pin (pin, digest);
 
-  return done;
+  return hex != NULL;
 }

@@ -41,8 +41,9 @@ lag_key_generate (void)
   return take_pkey (EVP_PKEY_Q_keygen (NULL, NULL, "ED25519"));
 }
 
-LagKey *
-lag_key_new_from_pem (const char *pem, GError **error)
+/* A private key in PKCS #8 PEM. Fails with LAG_ERROR_FORMAT. */
+static LagKey *
+read_pem (const char *pem, GError **error)
 {
   g_autoptr (BIO) bio = BIO_new_mem_buf (pem, -1);
   char no_passphrase[] = ""; /* Keeps OpenSSL from asking for one on the terminal. */
@@ -95,7 +96,7 @@ lag_key_load_or_create (const char *path, GError **error)
 
   if (g_file_get_contents (path, &pem, NULL, &file_error))
     {
-      self = lag_key_new_from_pem (pem, error);
+      self = read_pem (pem, error);
       if (self == NULL)
         g_prefix_error (error, "%s: ", path);
       return g_steal_pointer (&self);

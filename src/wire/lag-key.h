@@ -16,9 +16,6 @@ typedef struct _LagKey LagKey;
 
 LagKey *lag_key_generate (void);
 
-/* A private key in PKCS #8 PEM. Fails with LAG_ERROR_FORMAT. */
-LagKey *lag_key_new_from_pem (const char *pem, GError **error);
-
 /* A public key as 64 hex digits, with any spaces around them. Fails with LAG_ERROR_USAGE. */
 LagKey *lag_key_new_from_hex (const char *hex, GError **error);
 

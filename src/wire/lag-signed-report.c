@@ -108,7 +108,7 @@ lag_signed_report_sign (const LagSignedReport *self, const LagKey *key, gint64 t
 static gboolean
 read_pings (LagSignedReport *self, JsonArray *pings)
 {
-  for (guint i = 0; pings != NULL && i < json_array_get_length (pings); i++)
+  for (guint i = 0; i < lag_json_length (pings); i++)
     {
       JsonArray *pair = lag_json_array_at (pings, i);
       double t_ms = lag_json_number_at (pair, 0);
@@ -125,7 +125,7 @@ read_pings (LagSignedReport *self, JsonArray *pings)
 static gboolean
 read_uploads (LagSignedReport *self, JsonArray *uploads)
 {
-  for (guint i = 0; uploads != NULL && i < json_array_get_length (uploads); i++)
+  for (guint i = 0; i < lag_json_length (uploads); i++)
     {
       JsonObject *upload = lag_json_object_at (uploads, i);
       g_autoptr (GArray) buckets = lag_buckets_read (lag_json_get_array (upload, "bytes"));

@@ -53,14 +53,14 @@ listen_on_free_port (GSocketType type, guint16 *port)
 static GSocket *
 connect_through (LagRelay *relay, GSocketType type, GSocket **target)
 {
-  LagRoute *route = lag_relay_add_route (relay, ROUND_TRIP_MS, NULL);
+  LagRelayRoute *route = lag_relay_add_route (relay, ROUND_TRIP_MS, NULL);
   g_autoptr (GSocketAddress) address =
-      g_inet_socket_address_new_from_string ("127.0.0.1", lag_route_get_port (route));
+      g_inet_socket_address_new_from_string ("127.0.0.1", lag_relay_route_get_port (route));
   GSocket *socket = open_socket (type);
   guint16 port;
 
   *target = listen_on_free_port (type, &port);
-  lag_route_set_target (route, port);
+  lag_relay_route_set_target (route, port);
   g_assert_true (g_socket_connect (socket, address, NULL, NULL));
 
   return socket;

@@ -149,10 +149,11 @@ assert_only_databases_are_there (void)
   g_autoptr (GInetAddress) address = g_inet_address_new_loopback (G_SOCKET_FAMILY_IPV4);
   g_autofree char *folder = lag_geoip_dup_user_dir ();
   g_autoptr (GDir) dir = g_dir_open (folder, 0, NULL);
+  g_autofree char *organisation = NULL;
   LagPlace place = { 0 };
 
   g_assert_true (lag_geoip_lookup_place (geoip, address, &place));
-  g_assert_cmpuint (lag_geoip_lookup_asn (geoip, address, NULL), ==, 64500);
+  g_assert_cmpuint (lag_geoip_lookup_asn (geoip, address, &organisation), ==, 64500);
   for (const char *name; (name = g_dir_read_name (dir)) != NULL;)
     g_assert_true (g_str_has_suffix (name, ".mmdb"));
 }

@@ -274,7 +274,7 @@ test_location_order (gconstpointer name)
   install_database ("asn.mmdb", MMDB_ASN);
   assert_located (options, LAG_LOCATED_BY_DATABASE, "Oslo", 64500);
 
-  lag_cities_find ("Lima", &options->place);
+  lag_cities_parse_location ("Lima", &options->place, NULL);
   assert_located (options, LAG_LOCATED_BY_USER, "Lima", 64500);
 }
 

@@ -74,23 +74,19 @@ typedef struct _Attempt
 static gboolean
 run_command_cb (gpointer data)
 {
-  Command *command = data;
+  g_autofree Command *command = data;
 
   command->func (command->extender, command);
   g_object_unref (command->extender);
   return G_SOURCE_REMOVE;
 }
 
-/* Sources of one priority run in the order in which they were attached. */
 static void
 post (gpointer extender, Command command)
 {
-  g_autoptr (GSource) source = g_idle_source_new ();
-
   command.extender = g_object_ref (extender);
-  g_source_set_priority (source, G_PRIORITY_DEFAULT);
-  g_source_set_callback (source, run_command_cb, g_memdup2 (&command, sizeof command), g_free);
-  g_source_attach (source, lag_context_get_ping_loop (command.extender->context));
+  lag_context_post (command.extender->context, run_command_cb,
+                    g_memdup2 (&command, sizeof command));
 }
 
 static void

@@ -97,8 +97,7 @@ static GPtrArray *
 read_candidates (JsonArray *entries, const LagAddress *coordinator, GHashTable *addresses)
 {
   GPtrArray *candidates = g_ptr_array_new_with_free_func ((GDestroyNotify) lag_candidate_free);
-  guint count =
-      entries != NULL ? MIN (json_array_get_length (entries), LAG_LISTING_MAX_MEMBERS) : 0;
+  guint count = MIN (lag_json_length (entries), LAG_LISTING_MAX_MEMBERS);
 
   for (guint i = 0; i < count; i++)
     {

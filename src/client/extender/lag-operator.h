@@ -35,6 +35,4 @@ LagTicket *lag_operator_renew (LagOperator *self,
                                GCancellable *cancellable,
                                GError **error);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (LagOperator, lag_operator_unref)
-
 G_END_DECLS

@@ -16,6 +16,4 @@ void lag_cpu_meter_free (LagCpuMeter *self);
 /* Sets `cpu` and `system_cpu` for the span_ms since the reading before; NAN at the first. */
 void lag_cpu_meter_read (LagCpuMeter *self, double span_ms, LagHostSample *sample);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (LagCpuMeter, lag_cpu_meter_free)
-
 G_END_DECLS

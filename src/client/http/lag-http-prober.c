@@ -229,11 +229,8 @@ static void
 hand_to_loop (Line *line)
 {
   g_autoptr (LagContext) context = lag_context_ref (line->prober->session->context);
-  g_autoptr (GSource) idle = g_idle_source_new ();
 
-  g_source_set_priority (idle, G_PRIORITY_DEFAULT);
-  g_source_set_callback (idle, dialled_cb, line, NULL);
-  g_source_attach (idle, lag_context_get_ping_loop (context));
+  lag_context_post (context, dialled_cb, line);
 }
 
 /* A connection's first request is not timed, since it also pays for the server's setting up. With

@@ -75,9 +75,8 @@ parse_list (const char *text, gsize length, const char *origin)
   g_autoptr (JsonArray) entries = lag_json_parse_array (text, length, MAX_LIST_BYTES, NULL);
   g_autoptr (GPtrArray) servers =
       g_ptr_array_new_with_free_func ((GDestroyNotify) lag_http_server_unref);
-  guint n_entries = entries != NULL ? json_array_get_length (entries) : 0;
 
-  for (guint i = 0; i < n_entries && servers->len < MAX_SERVERS; i++)
+  for (guint i = 0; i < lag_json_length (entries) && servers->len < MAX_SERVERS; i++)
     {
       g_autoptr (LagHttpServer) server = read_entry (lag_json_object_at (entries, i), origin);
 

@@ -64,6 +64,4 @@ LagRecording *lag_plan_steal_chunk (LagPlan *self);
 /* Fills in all but `data_bytes`. */
 void lag_plan_get_progress (const LagPlan *self, LagProgress *progress);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (LagPlan, lag_plan_free)
-
 G_END_DECLS

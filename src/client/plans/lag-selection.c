@@ -7,6 +7,8 @@
 
 #include <math.h>
 
+#include "measure/lag-drift.h"
+
 /* lag.dev's rules. */
 #define N_CHOSEN 8
 #define N_NEAR 3
@@ -17,7 +19,7 @@
 #define N_THRIFTY_CHOSEN 4
 
 /* Without a place, a server counts as far when light needs this long to get there and back. */
-#define FAR_RTT_MS (2 * LAG_FAR_KM / 133)
+#define FAR_RTT_MS (2 * LAG_FAR_KM / LAG_DRIFT_KM_PER_MS)
 
 typedef struct
 {

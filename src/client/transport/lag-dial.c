@@ -371,7 +371,7 @@ lag_dial (LagContext *context,
 
   if (stream == NULL)
     lag_deadline_explain (deadline, name, error);
-  else if (socket != NULL)
+  else
     *socket = g_steal_pointer (&connected);
 
   return stream;

@@ -28,8 +28,8 @@ typedef struct
 } LagTarget;
 
 /* Connects, racing IPv6 and IPv4, and shakes hands with ALPN http/1.1. Blocks for at most 8 s, and
- * fails with the LAG_ERROR that names the cause. `socket`, when not NULL, receives a reference to
- * the TCP socket; close that first, or letting go of a TLS stream may wait for room to write. */
+ * fails with the LAG_ERROR that names the cause. `socket` receives a reference to the TCP socket;
+ * close that first, or letting go of a TLS stream may wait for room to write. */
 GIOStream *lag_dial (LagContext *context,
                      const LagTarget *target,
                      GSocket **socket,

@@ -82,9 +82,7 @@ lag_fetch (LagContext *context, const LagFetch *request, GCancellable *cancellab
   if (connection != NULL && send_request (connection, request, limited, error))
     reply->headers = lag_connection_read_head (connection, &reply->status, limited, error);
 
-  if (reply->headers != NULL && g_strcmp0 (request->method, "HEAD") == 0)
-    reply->body = g_bytes_new_static ("", 0);
-  else if (reply->headers != NULL)
+  if (reply->headers != NULL)
     reply->body = read_body (connection, name, max_bytes, limited, error);
 
   if (reply->body != NULL)
