@@ -38,6 +38,7 @@ lag_admission_new (const LagServerLimits *limits)
 
   self->limits[LAG_RESOURCE_CONNECTION] =
       (Limit){ limits->connections, limits->connections_per_source };
+  self->limits[LAG_RESOURCE_REQUEST].each_hour = limits->requests_per_source_hour;
   self->limits[LAG_RESOURCE_SESSION] =
       (Limit){ limits->sessions, limits->sessions_per_source, limits->sessions_per_source_hour };
   self->limits[LAG_RESOURCE_LOAD] =
@@ -138,6 +139,12 @@ lag_admission_release (LagAdmission *self, LagSource source, LagResource resourc
     }
 }
 
+static gint64
+get_cost_us (const LagAdmission *self, LagResource resource)
+{
+  return G_TIME_SPAN_HOUR / MAX (self->limits[resource].each_hour, 1);
+}
+
 gint64
 lag_admission_spend (LagAdmission *self, LagSource source, LagResource resource, gint64 now_us)
 {
@@ -149,12 +156,25 @@ lag_admission_spend (LagAdmission *self, LagSource source, LagResource resource,
     return 0;
 
   entry = ensure_entry (self, source.prefix, now_us);
-  paid_until_us = MAX (entry->paid_until_us[resource], now_us) +
-                  G_TIME_SPAN_HOUR / MAX (self->limits[resource].each_hour, 1);
+  paid_until_us = MAX (entry->paid_until_us[resource], now_us) + get_cost_us (self, resource);
   if (paid_until_us > now_us + G_TIME_SPAN_HOUR)
     return (paid_until_us - now_us - G_TIME_SPAN_HOUR - 1) / G_TIME_SPAN_MILLISECOND + 1;
 
   entry->paid_until_us[resource] = paid_until_us;
 
   return 0;
+}
+
+void
+lag_admission_charge (LagAdmission *self,
+                      LagSource source,
+                      LagResource resource,
+                      guint count,
+                      gint64 now_us)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  if (!source.unlimited)
+    ensure_entry (self, source.prefix, now_us)->paid_until_us[resource] +=
+        count * get_cost_us (self, resource);
 }

@@ -15,6 +15,7 @@ typedef struct _LagAdmission LagAdmission;
 typedef enum
 {
   LAG_RESOURCE_CONNECTION,
+  LAG_RESOURCE_REQUEST, /* To the coordinator. It is only spent, never held. */
   LAG_RESOURCE_SESSION,
   LAG_RESOURCE_LOAD,
   LAG_N_RESOURCES
@@ -37,9 +38,16 @@ guint lag_admission_count (LagAdmission *self, LagResource resource);
 void lag_admission_take (LagAdmission *self, LagSource source, LagResource resource, gint64 now_us);
 void lag_admission_release (LagAdmission *self, LagSource source, LagResource resource);
 
-/* Spends one of the source's hourly sessions or loads and returns 0, or else returns the
+/* Spends one of the source's hourly requests, sessions or loads and returns 0, or else returns the
  * milliseconds until it has one. A whole hour's allowance can be spent at once. */
 gint64
 lag_admission_spend (LagAdmission *self, LagSource source, LagResource resource, gint64 now_us);
+
+/* Takes @count more from the allowance after a spending that succeeded, into debt if need be. */
+void lag_admission_charge (LagAdmission *self,
+                           LagSource source,
+                           LagResource resource,
+                           guint count,
+                           gint64 now_us);
 
 G_END_DECLS

@@ -8,11 +8,11 @@
 #include <libsoup/soup.h>
 #include <syslog.h>
 
+#include "server/lag-inbound.h"
 #include "wire/lag-protocol.h"
 
 #define MAX_CHECKS_AT_ONCE 32
 #define CHECK_TIMEOUT_S 5
-#define STATUS_TOO_MANY_REQUESTS 429
 
 struct _LagHealth
 {
@@ -86,7 +86,7 @@ dup_fault (const Check *check, const GError *error)
       !matches_pin (check, soup_message_get_tls_peer_certificate (check->message)))
     return g_strdup ("it answered without the certificate that its pin names");
   if (status != SOUP_STATUS_BAD_REQUEST && status != SOUP_STATUS_FORBIDDEN &&
-      status != STATUS_TOO_MANY_REQUESTS)
+      status != LAG_HTTP_TOO_MANY_REQUESTS)
     return g_strdup_printf ("it answered with status %u", status);
 
   return NULL;

@@ -153,9 +153,9 @@ begin_head (const LagInbound *self, guint status)
   GString *head = g_string_new (NULL);
 
   /* libsoup 3.2 has no phrase for 429 or 431. */
-  const char *phrase = status == 429                     ? "Too Many Requests"
-                       : status == STATUS_HEAD_TOO_LARGE ? "Request Header Fields Too Large"
-                                                         : soup_status_get_phrase (status);
+  const char *phrase = status == LAG_HTTP_TOO_MANY_REQUESTS ? "Too Many Requests"
+                       : status == STATUS_HEAD_TOO_LARGE    ? "Request Header Fields Too Large"
+                                                            : soup_status_get_phrase (status);
 
   g_string_printf (head, "HTTP/1.1 %u %s\r\nCache-Control: no-store\r\n", status, phrase);
   if (status == SOUP_STATUS_SWITCHING_PROTOCOLS)
@@ -190,6 +190,15 @@ lag_inbound_refuse (LagInbound *self, guint status, const char *headers)
   g_string_append_printf (answer, "%s%s\r\n", headers != NULL ? headers : "",
                           status != SOUP_STATUS_NO_CONTENT ? "Content-Length: 0\r\n" : "");
   lag_peer_close (send_answer (self, answer));
+}
+
+void
+lag_inbound_refuse_for_now (LagInbound *self, guint status, gint64 wait_ms)
+{
+  g_autofree char *retry =
+      g_strdup_printf ("Retry-After: %" G_GINT64_FORMAT "\r\n", (wait_ms + 999) / 1000);
+
+  lag_inbound_refuse (self, status, retry);
 }
 
 void

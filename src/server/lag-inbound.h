@@ -11,6 +11,7 @@ G_BEGIN_DECLS
 
 #define LAG_INBOUND_MAX_HEAD 16384
 #define LAG_INBOUND_MAX_BODY 8192
+#define LAG_HTTP_TOO_MANY_REQUESTS 429 /* libsoup 3.2 has no name for it. */
 
 /* An HTTP/1.1 request and the connection that it came on. A connection carries one request. */
 typedef struct
@@ -48,6 +49,7 @@ gboolean lag_inbound_wants_websocket (const LagInbound *self);
 
 /* All of these answer and free the request. @headers are whole lines with their CRLF, or NULL. */
 void lag_inbound_refuse (LagInbound *self, guint status, const char *headers);
+void lag_inbound_refuse_for_now (LagInbound *self, guint status, gint64 wait_ms);
 void lag_inbound_reply (LagInbound *self, guint status, const char *content_type, const char *body);
 LagPeer *lag_inbound_accept_websocket (LagInbound *self);
 LagPeer *lag_inbound_accept_download (LagInbound *self, gboolean chunked);

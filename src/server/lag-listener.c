@@ -15,7 +15,6 @@
 
 #define ACCEPTS_PER_TURN 16
 #define ACCEPT_PAUSE_US (100 * LAG_US_PER_MS)
-#define STATUS_TOO_MANY_REQUESTS 429
 
 /* This many connections beyond a limit are still read, so that they can be told when to come back.
  * Any more are closed unheard. */
@@ -110,7 +109,6 @@ static void
 admit (LagListener *self, LagInbound *request)
 {
   LagServer *server = self->server;
-  g_autofree char *retry = NULL;
   LagRoom room;
 
   if (request->peer->proxied)
@@ -131,11 +129,9 @@ admit (LagListener *self, LagInbound *request)
     }
 
   server->refused[LAG_RESOURCE_CONNECTION]++;
-  retry =
-      g_strdup_printf ("Retry-After: %u\r\n", (server->config->times.busy_retry_ms + 999) / 1000);
-  lag_inbound_refuse (
-      request, room.in_source < 0 ? STATUS_TOO_MANY_REQUESTS : SOUP_STATUS_SERVICE_UNAVAILABLE,
-      retry);
+  lag_inbound_refuse_for_now (
+      request, room.in_source < 0 ? LAG_HTTP_TOO_MANY_REQUESTS : SOUP_STATUS_SERVICE_UNAVAILABLE,
+      server->config->times.busy_retry_ms);
 }
 
 static void

@@ -99,6 +99,22 @@ serve_session (LagServer *server, LagInbound *request, gboolean origin_admitted)
     lag_hub_refuse_session (peer, origin_admitted ? "ticket" : "origin", 0);
 }
 
+/* The limit comes before any look at a token, so a source that is over it learns nothing. */
+static void
+serve_coordinator (LagServer *server, LagInbound *request)
+{
+  gint64 wait_ms = lag_admission_spend (server->admission, request->peer->source,
+                                        LAG_RESOURCE_REQUEST, g_get_monotonic_time ());
+
+  if (wait_ms > 0)
+    {
+      server->refused[LAG_RESOURCE_REQUEST]++;
+      lag_inbound_refuse_for_now (request, LAG_HTTP_TOO_MANY_REQUESTS, wait_ms);
+    }
+  else
+    lag_server_api_serve (server, request);
+}
+
 /* Succeeds for a parameter that is absent, too. */
 static gboolean
 read_optional (const LagInbound *request, const char *name, guint64 max, guint64 *number)
@@ -175,7 +191,7 @@ lag_routes_serve_public (LagServer *server, LagInbound *request)
   else if (!g_str_equal (request->method, method))
     serve_other_method (request, method, origin_admitted);
   else if (!is_extender)
-    lag_server_api_serve (server, request);
+    serve_coordinator (server, request);
   else if (g_str_equal (request->path, LAG_PATH_SESSION))
     serve_session (server, request, origin_admitted);
   else if (!origin_admitted)
@@ -200,6 +216,7 @@ format_metrics (const LagServerStats *stats)
     METRIC (sessions_total, "Sessions admitted."),
     METRIC (loads_total, "Loads and leases granted."),
     METRIC (refused_connections_total, "Connections refused by a limit or the allow list."),
+    METRIC (refused_requests_total, "Requests to the coordinator that were told to wait."),
     METRIC (refused_sessions_total, "Sessions refused for their origin, their ticket or a limit."),
     METRIC (refused_loads_total, "Requests for a load that were told to wait."),
     METRIC (sent_bytes_total, "Download payload handed to the kernel."),

@@ -14,6 +14,7 @@
 #define GUEST_LIFE_S (24 * 60 * 60)
 #define MAX_TRACK_SIZE 12
 #define COORDINATE_DECIMALS 4
+#define WRONG_TOKEN_COST 100 /* In requests. */
 
 /* One request. A route writes the members of its reply and returns NULL, or returns why it refuses.
  */
@@ -134,13 +135,21 @@ get_bearer (const Call *call)
   return value + strspn (value, " ");
 }
 
+/* A request without a token is no guess: that is how a client finds out that it needs one. */
 static gboolean
-has_access_token (const Call *call)
+try_access_token (const Call *call)
 {
-  g_autofree char *digest =
-      lag_server_api_digest_access_token (call->server->key, get_bearer (call));
+  const char *token = get_bearer (call);
+  g_autofree char *digest = lag_server_api_digest_access_token (call->server->key, token);
 
-  return g_str_equal (digest, call->server->access_digest);
+  if (g_str_equal (digest, call->server->access_digest))
+    return TRUE;
+
+  if (token[0] != '\0')
+    lag_admission_charge (call->server->admission, call->request->peer->source,
+                          LAG_RESOURCE_REQUEST, WRONG_TOKEN_COST - 1, g_get_monotonic_time ());
+
+  return FALSE;
 }
 
 static char *
@@ -183,7 +192,7 @@ serve_guest (Call *call)
   char network_id[LAG_UUID_SIZE];
   gint64 now_s = call->now_ms / 1000;
 
-  if (call->server->access_digest != NULL && !has_access_token (call))
+  if (call->server->access_digest != NULL && !try_access_token (call))
     return refuse (call, SOUP_STATUS_UNAUTHORIZED, "This server needs its access token.\n");
 
   guest = sign_guest (call, client_id, now_s);

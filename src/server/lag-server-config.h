@@ -18,6 +18,7 @@ typedef struct
   guint sessions_per_source;
   guint loads;
   guint loads_per_source;
+  guint requests_per_source_hour; /* To the coordinator's routes. */
   guint sessions_per_source_hour; /* Attempts, admitted or not. */
   guint loads_per_source_hour;    /* Only the loads that were granted. */
   guint64 daily_bytes;            /* Both directions together, in one UTC day. */

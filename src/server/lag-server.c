@@ -483,6 +483,7 @@ lag_server_get_stats (LagServer *self, LagServerStats *stats)
     .sessions_total = self->granted[LAG_RESOURCE_SESSION],
     .loads_total = self->granted[LAG_RESOURCE_LOAD],
     .refused_connections_total = self->refused[LAG_RESOURCE_CONNECTION],
+    .refused_requests_total = self->refused[LAG_RESOURCE_REQUEST],
     .refused_sessions_total = self->refused[LAG_RESOURCE_SESSION],
     .refused_loads_total = self->refused[LAG_RESOURCE_LOAD],
     .sent_bytes_total = self->sent_bytes,

@@ -21,6 +21,7 @@ typedef struct
   guint64 sessions_total;
   guint64 loads_total;
   guint64 refused_connections_total;
+  guint64 refused_requests_total;
   guint64 refused_sessions_total;
   guint64 refused_loads_total;
   guint64 sent_bytes_total;

@@ -208,6 +208,55 @@ test_access_token (void)
   g_assert_cmpuint (call_status (&target, "/lag/extenders", guest, NULL), ==, 401);
 }
 
+static void
+test_request_limit (void)
+{
+  Target target;
+  g_autoptr (LagServer) server =
+      start_server (&target, "hourly-requests-per-source", "2", "plain-http", "true", "proxy",
+                    "127.0.0.1", "unlimited", "203.0.113.0/24", NULL);
+  g_autoptr (Caller) refused = NULL;
+
+  target.headers = "X-Forwarded-For: 192.0.2.7\r\n";
+  g_assert_cmpuint (call_status (&target, "/my-ip-info", NULL, NULL), ==, 200);
+  g_assert_cmpuint (call_status (&target, "/lag/session", NULL, "{}"), ==, 200);
+  refused = call (&target, "/lag/extenders", NULL, NULL);
+  g_assert_cmpuint (refused->status, ==, 429);
+  g_assert_nonnull (strstr (refused->head, "\r\nRetry-After: "));
+  g_assert_cmpuint (get_stats (server).refused_requests_total, ==, 1);
+  g_assert_cmpuint (call_status (&target, LAG_PATH_SESSION, NULL, NULL), ==, 400);
+
+  target.headers = "X-Forwarded-For: 198.51.100.7\r\n";
+  g_assert_cmpuint (call_status (&target, "/my-ip-info", NULL, NULL), ==, 200);
+
+  target.headers = "X-Forwarded-For: 203.0.113.7\r\n";
+  for (guint i = 0; i < 3; i++)
+    g_assert_cmpuint (call_status (&target, "/my-ip-info", NULL, NULL), ==, 200);
+}
+
+static void
+test_token_guesses (void)
+{
+  static const char right[] = "Authorization: Bearer sesame\r\n";
+  static const char wrong[] = "Authorization: Bearer barley\r\n";
+  g_autoptr (Folder) folder = g_dir_make_tmp (NULL, NULL);
+  g_autofree char *path = write_file (folder, "token", "sesame");
+  Target target;
+  g_autoptr (LagServer) server =
+      start_server (&target, "access-token-file", path, "hourly-requests-per-source", "10", NULL);
+
+  g_assert_cmpuint (call_status (&target, "/lag/session", NULL, "{}"), ==, 401);
+  g_assert_cmpuint (call_status (&target, "/lag/session", right, "{}"), ==, 200);
+  g_assert_cmpuint (call_status (&target, "/lag/session", wrong, "{}"), ==, 401);
+
+  /* The answer no longer tells a right token from a wrong one. */
+  g_assert_cmpuint (call_status (&target, "/lag/session", wrong, "{}"), ==, 429);
+  g_assert_cmpuint (call_status (&target, "/lag/session", right, "{}"), ==, 429);
+
+  target.from = "127.0.1.1";
+  g_assert_cmpuint (call_status (&target, "/lag/session", right, "{}"), ==, 200);
+}
+
 static guint
 preflight (const Target *target, const char *origin)
 {
@@ -321,7 +370,9 @@ main (int argc, char **argv)
   g_test_add_func ("/coordinator/tracks-keep-positions", test_tracks);
   g_test_add_func ("/coordinator/a-copy-needs-only-the-key", test_copied_coordinator);
   g_test_add_func ("/coordinator/dead-members-are-not-listed", test_member_health);
+  g_test_add_func ("/coordinator/requests-are-limited-by-source", test_request_limit);
   g_test_add_func ("/access/token-makes-it-private", test_access_token);
+  g_test_add_func ("/access/guessing-shuts-out-one-source", test_token_guesses);
   g_test_add_func ("/access/any-origin-unless-configured", test_origins);
   g_test_add_func ("/access/allow-list-keeps-others-out", test_allow_list);
   g_test_add_func ("/proxy/clients-are-told-apart-and-warned", test_behind_a_proxy);
