@@ -13,14 +13,18 @@
 /* Pongs draw on no budget, so they must not become a download. */
 #define PONG_GAP_US (100 * LAG_US_PER_MS)
 
+/* Headers and control frames draw on the budgets in lots of this size, which spares a lock. */
+#define OVERHEAD_LOT_SIZE 4096
+
 typedef struct
 {
   LagBulkStream stream;
   LagFrameReader reader;
   LagKeystream *keystream;
   guint64 offset;
-  gboolean checking; /* Whether the current message is compared. */
-  gboolean finished; /* A stock stream's short, last message has come. */
+  gsize overhead_bytes; /* Received, not payload, and not yet charged. */
+  gboolean checking;    /* Whether the current message is compared. */
+  gboolean finished;    /* A stock stream's short, last message has come. */
   gboolean counting;
   gboolean sent_close;
   gint64 next_pong_us;
@@ -104,6 +108,7 @@ take_payload (Upload *self, const LagFramePiece *piece, gint64 now_us)
   LagServerTransfer *transfer = self->stream.transfer;
 
   transfer->server->received_bytes += piece->size;
+  self->overhead_bytes -= piece->size;
   if (!self->counting)
     return;
 
@@ -128,12 +133,14 @@ take_input (Upload *self, guint8 *data, gsize size, gint64 now_us)
   LagFrameStatus status;
   LagFramePiece piece;
 
+  self->overhead_bytes += size;
   while ((status = lag_frame_reader_next (&self->reader, &data, &size, &piece)) == LAG_FRAME_PIECE)
     {
       if (piece.opcode == LAG_OPCODE_CLOSE)
         return LAG_CLOSE_NORMAL;
 
-      if (piece.opcode == LAG_OPCODE_PING && !self->sent_close && now_us >= self->next_pong_us)
+      if (piece.opcode == LAG_OPCODE_PING && !self->sent_close && now_us >= self->next_pong_us &&
+          !lag_peer_has_output (self->stream.peer))
         {
           self->next_pong_us = now_us + PONG_GAP_US;
           lag_peer_write_frame (self->stream.peer, LAG_OPCODE_PONG, piece.data, piece.size);
@@ -141,6 +148,12 @@ take_input (Upload *self, guint8 *data, gsize size, gint64 now_us)
         }
       else if (piece.opcode == LAG_OPCODE_BINARY || piece.opcode == LAG_OPCODE_TEXT)
         take_payload (self, &piece, now_us);
+    }
+
+  if (self->overhead_bytes >= OVERHEAD_LOT_SIZE)
+    {
+      lag_server_transfer_charge (self->stream.transfer, self->overhead_bytes, now_us);
+      self->overhead_bytes = 0;
     }
 
   if (status == LAG_FRAME_NEED_MORE)

@@ -16,6 +16,10 @@
 /* Room for the largest message. A client that lets more pile up has stopped reading. */
 #define MAX_OUTPUT_SIZE (LAG_WIRE_MAX_SERVER_MESSAGE + 64 * 1024)
 
+/* While all peers together hold more than the first, none may pile up more than the second. */
+#define MAX_SERVER_BACKLOG ((gsize) 64 * 1024 * 1024)
+#define ASSURED_BACKLOG ((gsize) 16 * 1024)
+
 static gboolean
 is_transient (int code)
 {
@@ -53,6 +57,20 @@ queue_output (LagPeer *self, gconstpointer data, gsize size)
     set_broken (self);
   else
     g_byte_array_append (self->output, data, (guint) size);
+}
+
+static void
+set_backlog (LagPeer *self, gsize size)
+{
+  gsize before = self->backlog_bytes;
+
+  if (size == before)
+    return;
+
+  self->backlog_bytes = size;
+  self->server->backlog_bytes += size - before;
+  if (size > MAX (before, ASSURED_BACKLOG) && self->server->backlog_bytes > MAX_SERVER_BACKLOG)
+    set_broken (self);
 }
 
 static int
@@ -171,6 +189,7 @@ lag_peer_free (LagPeer *self)
       lag_reactor_set_timer (self->reactor, &self->linger, LAG_NEVER);
     }
 
+  set_backlog (self, 0);
   lag_peer_detach (self);
   close (self->watch.fd);
   lag_admission_release (self->server->admission, self->source, LAG_RESOURCE_CONNECTION);
@@ -360,6 +379,8 @@ lag_peer_flush (LagPeer *self)
       self->output_sent = 0;
     }
 
+  /* A load stream writes only when it has no output, so it holds one batch or one pong. */
+  set_backlog (self, self->is_bulk ? 0 : self->output->len);
   update_watch (self);
 }
 

@@ -27,6 +27,7 @@ typedef struct
   gpointer ready_data;
   GByteArray *output;
   gsize output_sent;
+  gsize backlog_bytes; /* The output that was still held after the last flush. */
   gboolean may_receive;
   gboolean wants_room;
   gboolean is_bulk;

@@ -221,7 +221,7 @@ format_metrics (const LagServerStats *stats)
     METRIC (refused_loads_total, "Requests for a load that were told to wait."),
     METRIC (sent_bytes_total, "Download payload handed to the kernel."),
     METRIC (received_bytes_total, "Upload payload received."),
-    METRIC (bytes_today, "Payload that counts against the daily budget, since 00:00 UTC."),
+    METRIC (bytes_today, "Load data that counts against the daily budget, since 00:00 UTC."),
     METRIC (members, "Members in the fleet file."),
     METRIC (healthy_members, "Members that are listed to clients."),
 #undef METRIC

@@ -66,6 +66,7 @@ struct _LagServer
   atomic_uint_fast64_t refused[LAG_N_RESOURCES];
   atomic_uint_fast64_t sent_bytes;
   atomic_uint_fast64_t received_bytes;
+  atomic_size_t backlog_bytes; /* The sum of every peer's. */
 };
 
 /* Writes a line to standard error. @priority is a syslog level, which the journal is told. No

@@ -155,23 +155,34 @@ note_first_byte (LagServerTransfer *self, gint64 now_us)
 }
 
 static gsize
-draw_allowance (LagServerTransfer *self, gsize size, gint64 now_us)
+draw_budget (LagServerTransfer *self, gsize size)
 {
   LagServer *server = self->server;
-  guint64 drawn = lag_quota_draw (server->quota, &self->account, MIN (size, self->allowance_bytes),
-                                  g_get_real_time ());
+  guint64 drawn = lag_quota_draw (server->quota, &self->account, size, g_get_real_time ());
 
   if (server->ledger != NULL)
     lag_ledger_touch (server->ledger);
 
+  return (gsize) drawn;
+}
+
+static void
+note_cap (LagServerTransfer *self, gint64 now_us)
+{
+  self->progress.capped_us = now_us;
+  wake_session (self);
+}
+
+static gsize
+draw_allowance (LagServerTransfer *self, gsize size, gint64 now_us)
+{
+  gsize drawn = draw_budget (self, (gsize) MIN (size, self->allowance_bytes));
+
   self->allowance_bytes -= drawn;
   if (drawn < size || self->allowance_bytes == 0)
-    {
-      self->progress.capped_us = now_us;
-      wake_session (self);
-    }
+    note_cap (self, now_us);
 
-  return (gsize) drawn;
+  return drawn;
 }
 
 gsize
@@ -210,6 +221,15 @@ lag_server_transfer_credit (LagServerTransfer *self, guint index, gsize size, gi
     return FALSE;
 
   return draw_allowance (self, size, now_us) == size;
+}
+
+void
+lag_server_transfer_charge (LagServerTransfer *self, gsize size, gint64 now_us)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  if (is_moving (self) && draw_budget (self, size) < size)
+    note_cap (self, now_us);
 }
 
 void

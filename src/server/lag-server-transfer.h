@@ -96,6 +96,9 @@ gsize lag_server_transfer_draw (LagServerTransfer *self, gsize size, gboolean pa
 gboolean
 lag_server_transfer_credit (LagServerTransfer *self, guint index, gsize size, gint64 now_us);
 
+/* Counts received bytes that are not payload, against the daily budgets alone. */
+void lag_server_transfer_charge (LagServerTransfer *self, gsize size, gint64 now_us);
+
 /* Notes a wrong upload. After a stock window's end it does not count against the load. */
 void lag_server_transfer_fail (LagServerTransfer *self, gint64 now_us);
 

@@ -375,6 +375,28 @@ test_budget_saved_while_running (void)
   g_assert_cmpuint (get_stats (successor).bytes_today, >, 0);
 }
 
+static void
+test_budget_counts_control_frames (void)
+{
+  Target target;
+  g_autoptr (LagServer) server =
+      start_server (&target, "daily-budget", "1000B", "stall-timeout", "1m", NULL);
+  g_autoptr (Caller) session = open_leased_session (&target);
+  g_autoptr (Caller) stream = open_stream (&target, session, LAG_PATH_UP, 0, 0, NULL);
+  g_autoptr (GByteArray) frames = g_byte_array_new ();
+  g_auto (LagMessage) message = { 0 };
+
+  while (frames->len < 8000)
+    lag_frame_append (frames, LAG_OPCODE_PONG, "unasked", strlen ("unasked"), TRUE);
+
+  avoid_midnight ();
+  caller_write (stream, frames->data, frames->len);
+  caller_await (session, LAG_MESSAGE_STOPPED, &message);
+  g_assert_cmpstr (message.word, ==, "cap");
+  g_assert_cmpuint (get_stats (server).received_bytes_total, ==, 0);
+  assert_out_of_budget (&target);
+}
+
 static guint
 count_descriptors (void)
 {
@@ -495,6 +517,8 @@ main (int argc, char **argv)
   g_test_add_func ("/connections/slow-requests-are-dropped", test_request_deadline);
   g_test_add_func ("/budget/survives-a-restart-and-spares-others", test_budget);
   g_test_add_func ("/budget/is-saved-without-a-clean-stop", test_budget_saved_while_running);
+  g_test_add_func ("/budget/counts-an-upload-stream-of-control-frames",
+                   test_budget_counts_control_frames);
   g_test_add_func ("/soak/stuck-clients-leave-nothing-behind", test_soak);
 
   return g_test_run ();

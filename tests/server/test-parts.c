@@ -3,6 +3,8 @@
 
 #include "config.h"
 
+#include <unistd.h>
+
 #include "caller.h"
 #include "measure/lag-error.h"
 #include "server/lag-inbound.h"
@@ -11,6 +13,7 @@
 
 #define NOON_US (20000 * G_TIME_SPAN_DAY + 12 * G_TIME_SPAN_HOUR)
 #define N_TIMERS 300
+#define MIB (1024 * 1024)
 
 static LagSource
 source_of (const char *text)
@@ -341,6 +344,52 @@ test_config_errors (void)
     }
 }
 
+/* Writes @size bytes to a new peer whose client never reads, and returns whether it was kept. */
+static gboolean
+pile_up (LagServer *server, gsize size, GPtrArray *peers, GArray *clients)
+{
+  g_autoptr (GInetAddress) address = lag_source_parse_address ("192.0.2.1");
+  g_autofree guint8 *output = g_malloc0 (size);
+  LagPeer *peer;
+  int fds[2];
+
+  g_assert_no_errno (socketpair (AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, fds));
+  while (write (fds[0], output, size) > 0)
+    continue;
+
+  peer = lag_peer_new (server, fds[0], address, source_of ("192.0.2.1"), NULL);
+  g_ptr_array_add (peers, peer);
+  g_array_append_val (clients, fds[1]);
+  lag_peer_write (peer, output, size);
+  lag_peer_flush (peer);
+
+  return lag_peer_read (peer, output, size) == 0;
+}
+
+static void
+test_unread_output (void)
+{
+  LagServer server = { .admission = lag_admission_new (&(LagServerLimits){ 0 }) };
+  GPtrArray *peers = g_ptr_array_new_with_free_func ((GDestroyNotify) lag_peer_free);
+  g_autoptr (GArray) clients = g_array_new (FALSE, FALSE, sizeof (int));
+
+  g_assert_false (pile_up (&server, 2 * MIB, peers, clients));
+  for (guint i = 0; i < 64; i++)
+    g_assert_true (pile_up (&server, MIB, peers, clients));
+  g_assert_false (pile_up (&server, MIB, peers, clients));
+
+  /* A client that is only a little behind is spared, and the room comes back. */
+  g_assert_true (pile_up (&server, 16384, peers, clients));
+  g_ptr_array_set_size (peers, 0);
+  g_assert_true (pile_up (&server, MIB, peers, clients));
+
+  g_ptr_array_unref (peers);
+  g_assert_cmpuint (server.backlog_bytes, ==, 0);
+  for (guint i = 0; i < clients->len; i++)
+    close (g_array_index (clients, int, i));
+  lag_admission_free (server.admission);
+}
+
 static char *
 read_source_file (const char *name)
 {
@@ -377,6 +426,7 @@ main (int argc, char **argv)
 
   g_test_add_func ("/limits/a-source-is-a-24-or-a-48", test_sources);
   g_test_add_func ("/limits/hourly-allowance-refills", test_hourly_allowance);
+  g_test_add_func ("/limits/unread-output-is-bounded-overall", test_unread_output);
   g_test_add_func ("/budget/ends-and-returns-at-midnight", test_budget);
   g_test_add_func ("/budget/is-saved-as-daily-hashes", test_saved_budget);
   g_test_add_func ("/tickets/forgetting-allows-no-replay", test_full_ticket_book);
