@@ -15,7 +15,7 @@ fuzz_targets = {
   'messages': wire_dep,
   'requests': server_dep,
   'results': wire_dep,
-  'tokens': wire_dep,
+  'tokens': server_dep,
 }
 if build_client
   fuzz_targets += {'replies': client_dep, 'responses': client_dep}
