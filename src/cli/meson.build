@@ -1,5 +1,7 @@
 cli_exe = executable('lagsight-cli',
+  'lag-cli.c',
   'lag-command-check.c',
+  'lag-command-compare.c',
   'lag-command-history.c',
   'lag-command-networks.c',
   'lag-command-show.c',

@@ -47,8 +47,7 @@ send_close (Upload *self, guint code)
   lag_peer_flush (self->stream.peer);
 }
 
-/* With a @code of 0 the connection is reset, so that the client's kernel drops what it has queued.
- */
+/* A @code of 0 resets the connection, so that the client's kernel drops what it has queued. */
 static void
 end_upload (Upload *self, guint code)
 {

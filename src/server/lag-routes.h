@@ -7,12 +7,7 @@
 
 G_BEGIN_DECLS
 
-/* Each answers a request or passes it on. The first is for clients; the second has /healthz and
- * /metrics. */
-void lag_routes_serve_public (LagServer *server, LagInbound *request);
-void lag_routes_serve_private (LagServer *server, LagInbound *request);
-
-/* The form in which origins are compared, or NULL if @text is not an origin. */
-char *lag_routes_normalize_origin (const char *text);
+/* Answers a client's request, or passes it on. */
+void lag_routes_serve (LagServer *server, LagInbound *request);
 
 G_END_DECLS

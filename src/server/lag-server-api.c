@@ -16,8 +16,7 @@
 #define COORDINATE_DECIMALS 4
 #define WRONG_TOKEN_COST 100 /* In requests. */
 
-/* One request. A route writes the members of its reply and returns NULL, or returns why it refuses.
- */
+/* One request. A route writes the members of its reply and returns NULL, or else why it refuses. */
 typedef struct
 {
   LagServer *server;

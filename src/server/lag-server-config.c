@@ -10,8 +10,12 @@
 
 #include "measure/lag-error.h"
 #include "measure/lag-text.h"
-#include "server/lag-routes.h"
+#include "server/lag-origin.h"
 #include "server/lag-server-socket.h"
+#include "server/lag-source.h"
+#include "wire/lag-address.h"
+#include "wire/lag-key.h"
+#include "wire/lag-protocol.h"
 
 #define MAX_FILE_SIZE (1024 * 1024)
 #define MAX_COUNT 100000000
@@ -87,7 +91,7 @@ check_prefix (const char *text, GError **error)
 static gboolean
 check_origin (const char *text, GError **error)
 {
-  g_autofree char *origin = lag_routes_normalize_origin (text);
+  g_autofree char *origin = lag_origin_normalize (text);
 
   return origin != NULL || complain (error, text, "an origin such as https://example.org");
 }

@@ -77,4 +77,7 @@ void lag_server_log (const LagServer *self, int priority, const char *format, ..
 /* @public_host, or else the configured one, or else a guess, with the server's scheme and pin. */
 LagAddress *lag_server_dup_own_address (LagServer *self, const char *public_host);
 
+/* The part of lag_server_reload() that a description needs too. */
+gboolean lag_server_reload_credentials (LagServer *self, GError **error);
+
 G_END_DECLS

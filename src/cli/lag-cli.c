@@ -1,0 +1,39 @@
+/* Copyright 2026 The Lagsight authors
+ * SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "cli/lag-cli.h"
+
+#include <glib/gi18n.h>
+
+gboolean
+lag_cli_parse (LagCli *self, const GOptionEntry *const *tables, GError **error)
+{
+  g_autofree char *title = g_strjoin (" ", "lagsight-cli", self->command, NULL);
+  g_autoptr (GOptionContext) context = g_option_context_new (self->operands);
+  g_auto (GStrv) names = g_strsplit (self->operands, " ", 0);
+  g_autoptr (GError) failure = NULL;
+  const GOptionEntry common[] = {
+    LAG_FLAG ("json", 0, &self->json, N_ ("Print one JSON document")),
+    G_OPTION_ENTRY_NULL,
+  };
+
+  g_set_prgname (title);
+  g_option_context_set_summary (context, self->summary);
+  g_option_context_add_main_entries (context, common, GETTEXT_PACKAGE);
+  for (; tables != NULL && *tables != NULL; tables++)
+    g_option_context_add_main_entries (context, *tables, GETTEXT_PACKAGE);
+
+  if (!g_option_context_parse_strv (context, &self->args, &failure))
+    g_set_error_literal (error, LAG_ERROR, LAG_ERROR_USAGE, failure->message);
+  else if (g_strv_length (self->args) == g_strv_length (names) + 1)
+    return TRUE;
+  else if (names[0] == NULL)
+    g_set_error (error, LAG_ERROR, LAG_ERROR_USAGE, "%s takes only options, not \"%s\"",
+                 self->command, self->args[1]);
+  else
+    g_set_error (error, LAG_ERROR, LAG_ERROR_USAGE, "Expected: %s %s", title, self->operands);
+
+  return FALSE;
+}
