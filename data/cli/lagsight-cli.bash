@@ -14,7 +14,8 @@ _lagsight_cli() {
       sed -n 's/^  \(-., \)\?\(--[a-z0-9-]*\).*/\2/p')
   else
     case $previous in
-    --demo) words='cable fibre dsl' ;;
+    --demo) [[ ${COMP_WORDS[COMP_CWORD - 1]}${COMP_WORDS[COMP_CWORD]} == *=* ]] &&
+      words='cable fibre dsl' ;;
     --direction) words='down up both' ;;
     --congestion) words='cubic reno bbr' ;;
     --min-grade) words='A+ A B C D F' ;;

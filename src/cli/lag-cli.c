@@ -7,6 +7,21 @@
 
 #include <glib/gi18n.h>
 
+/* GOption leaves the "--" in when an operand after it begins with a dash. */
+static GStrv
+drop_separator (GStrv args)
+{
+  for (GStrv at = args; *at != NULL; at++)
+    if (g_str_equal (*at, "--"))
+      {
+        g_free (*at);
+        memmove (at, at + 1, (g_strv_length (at + 1) + 1) * sizeof *at);
+        break;
+      }
+
+  return args;
+}
+
 gboolean
 lag_cli_parse (LagCli *self, const GOptionEntry *const *tables, GError **error)
 {
@@ -27,7 +42,7 @@ lag_cli_parse (LagCli *self, const GOptionEntry *const *tables, GError **error)
 
   if (!g_option_context_parse_strv (context, &self->args, &failure))
     g_set_error_literal (error, LAG_ERROR, LAG_ERROR_USAGE, failure->message);
-  else if (g_strv_length (self->args) == g_strv_length (names) + 1)
+  else if (g_strv_length (drop_separator (self->args)) == g_strv_length (names) + 1)
     return TRUE;
   else if (names[0] == NULL)
     g_set_error (error, LAG_ERROR, LAG_ERROR_USAGE, "%s takes only options, not \"%s\"",

@@ -101,12 +101,14 @@ check (const LagOptions *options, GError **error)
   g_autoptr (GCancellable) cancellable = g_cancellable_new ();
   g_autoptr (GTask) task = g_task_new (NULL, cancellable, NULL, NULL);
   guint interrupt = g_unix_signal_add (SIGINT, interrupted_cb, cancellable);
+  guint terminate = g_unix_signal_add (SIGTERM, interrupted_cb, cancellable);
 
   g_task_set_task_data (task, context, NULL);
   g_task_run_in_thread (task, check_in_thread);
   while (!g_task_get_completed (task))
     g_main_context_iteration (NULL, TRUE);
   g_source_remove (interrupt);
+  g_source_remove (terminate);
 
   return g_task_propagate_pointer (task, error);
 }

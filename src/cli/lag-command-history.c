@@ -136,14 +136,14 @@ LagExit
 lag_command_edit (LagCli *cli, GError **error)
 {
   g_autoptr (LagHistory) history = NULL;
-  const char *label;
+  g_autofree char *label = NULL;
   gint64 id;
 
   if (!lag_cli_parse (cli, NULL, error) ||
+      (cli->args[2] != NULL && (label = lag_operand_dup_label (cli->args[2], error)) == NULL) ||
       (history = lag_operand_open_saved (cli->args[1], &id, error)) == NULL)
     return LAG_EXIT_FAILED;
 
-  label = cli->args[2];
   if (!(label != NULL ? lag_history_rename (history, id, label, error)
                       : lag_history_delete (history, id, error)))
     return LAG_EXIT_FAILED;

@@ -7,6 +7,7 @@
 
 #include "measure/lag-document.h"
 #include "measure/lag-monitor.h"
+#include "measure/lag-text.h"
 #include "store/lag-result-file.h"
 
 /* "last" gives 0. */
@@ -100,4 +101,17 @@ LagRecording *
 lag_operand_load_raw (const char *run, GError **error)
 {
   return load (run, TRUE, error);
+}
+
+char *
+lag_operand_dup_label (const char *text, GError **error)
+{
+  g_autofree char *label = lag_text_clean (text, G_MAXINT);
+
+  if (g_utf8_strlen (label, -1) <= LAG_LABEL_MAX_CHARS)
+    return g_steal_pointer (&label);
+
+  g_set_error (error, LAG_ERROR, LAG_ERROR_USAGE, "A label has at most %d characters",
+               LAG_LABEL_MAX_CHARS);
+  return NULL;
 }

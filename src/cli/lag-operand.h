@@ -18,4 +18,7 @@ LagHistory *lag_operand_open_saved (const char *run, gint64 *id, GError **error)
 /* As lag_operand_load(), but a saved monitor has all its raw pings in place of its roll-ups. */
 LagRecording *lag_operand_load_raw (const char *run, GError **error);
 
+/* A LABEL, without control characters. One that is too long is LAG_ERROR_USAGE. */
+char *lag_operand_dup_label (const char *text, GError **error);
+
 G_END_DECLS

@@ -8,10 +8,10 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
+#include "cli/lag-operand.h"
 #include "client/lag-endpoint.h"
 #include "geo/lag-cities.h"
 #include "measure/lag-text.h"
-#include "store/lag-history.h"
 #include "wire/lag-address.h"
 
 #define TOKEN_MAX_BYTES 4096
@@ -71,10 +71,9 @@ read_demo (LagRequest *self, const char *value, GError **error)
 static gboolean
 read_label (LagRequest *self, const char *value, GError **error)
 {
-  self->options->label = lag_text_clean (value, G_MAXINT);
+  self->options->label = lag_operand_dup_label (value, error);
 
-  return g_utf8_strlen (self->options->label, -1) <= LAG_LABEL_MAX_CHARS ||
-         refuse (error, "A label has at most " G_STRINGIFY (LAG_LABEL_MAX_CHARS) " characters");
+  return self->options->label != NULL;
 }
 
 static gboolean

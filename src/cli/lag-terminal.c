@@ -133,6 +133,8 @@ lag_print_note (const char *text)
 {
   g_autofree char *clean = lag_text_clean (text, LAG_LINE_MAX_CHARS);
 
+  /* When both streams go to one file, a note must not land inside the result. */
+  fflush (stdout);
   lag_print_status ("");
   fprintf (stderr, "%s\n", clean);
 }

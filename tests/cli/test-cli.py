@@ -85,6 +85,7 @@ class Usage(Case):
             (["show"], "RUN"),
             (["export", "last", "run.doc"], "pdf"),
             (["delete", "run.json"], "id"),
+            (["rename", "last", "x" * 201], "200"),
         ]:
             with self.subTest(args):
                 document = self.json(*args, status=2)
@@ -109,14 +110,28 @@ class Usage(Case):
         self.assertEqual((status, document["test"]), (0, "monitor"))
         self.assertEqual(self.json("history")["runs"], [])
 
+    def test_a_terminated_check_still_gives_json(self):
+        silent = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        with subprocess.Popen([CLI, "check", f"127.0.0.1:{silent.getsockname()[1]}", "--json"],
+                              env=self.env, encoding="utf-8", stdout=subprocess.PIPE) as process:
+            self.enterContext(silent.accept()[0])
+            process.terminate()
+            output, _ = process.communicate()
+        self.assertEqual((process.returncode, strict_json(output)["status"]), (130, "failed"))
+
+    def test_one_log_of_both_streams_keeps_their_order(self):
+        log = subprocess.run([CLI, "world", "--server", self.closed_port()], env=self.env,
+                             encoding="utf-8", stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        self.assertEqual(log.stdout.splitlines()[-1], "Saved as run 1.")
+
     def test_labels_stay_text_and_runs_can_be_edited(self):
         self.cli("world", "--server", self.closed_port(), "--label", "Küche\x1b[2J'); --",
                  status=1, LC_ALL="C")
         listing = self.cli("history", LC_ALL="C").stdout
         self.assertIn("Küche", listing)
         self.assertNotIn("\x1b", listing)
-        self.cli("rename", " LAST ", "hall")
-        self.assertEqual(self.json("show", "1")["label"], "hall")
+        self.cli("rename", " LAST ", "--", "-3 dB")
+        self.assertEqual(self.json("show", "1")["label"], "-3 dB")
         self.assertEqual(self.json("verify", "1", status=1)["error"]["code"], "signature")
         self.cli("delete", "1")
         self.assertEqual(self.json("show", "1", status=1)["error"]["code"], "not_found")
