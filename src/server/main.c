@@ -139,7 +139,10 @@ announce (LagServer *server)
     lag_server_log (server, LOG_INFO, "/healthz and /metrics are on port %u",
                     lag_server_get_metrics_port (server));
 
-  g_print (_ ("Give users this address: %s\n"), address);
+  if (server->config->coordinator)
+    g_print (_ ("Give users this address: %s\n"), address);
+  else
+    g_print (_ ("Give users the coordinator’s address. This member is at %s\n"), address);
 }
 
 static void
