@@ -213,7 +213,8 @@ static void
 lag_archive_init (LagArchive *self)
 {
   g_mutex_init (&self->opening);
-  self->worker = g_thread_pool_new (work_cb, self, 1, FALSE, NULL);
+  /* Each new thread would leave a save's megabytes behind in another of malloc's arenas. */
+  self->worker = g_thread_pool_new (work_cb, self, 1, TRUE, NULL);
 }
 
 LagArchive *
