@@ -240,6 +240,25 @@ lag_stats_rates (const LagRecording *recording,
   return rates;
 }
 
+/* Loads that run together are counted up to different moments. Past the first of those, their sum
+ * would show a dip that never was. */
+static double
+find_all_counted_until_ms (const LagRecording *recording, LagDirection direction, double from_ms)
+{
+  double until_ms = INFINITY;
+
+  for (guint i = 0; i < recording->transfers->len; i++)
+    {
+      const LagTransfer *transfer = lag_recording_get_transfer (recording, i);
+
+      if (is_counted (transfer, direction) &&
+          (isnan (transfer->end_ms) || transfer->end_ms > from_ms))
+        until_ms = fmin (until_ms, lag_transfer_counted_until_ms (transfer));
+    }
+
+  return until_ms;
+}
+
 GArray *
 lag_stats_rate_curve (const LagRecording *recording, LagDirection direction)
 {
@@ -256,7 +275,9 @@ lag_stats_rate_curve (const LagRecording *recording, LagDirection direction)
       LagSample sample = { .time_ms = i * LAG_BUCKET_MS };
 
       sample.value =
-          lag_stats_mbps (recording, direction, sample.time_ms, sample.time_ms + LAG_BUCKET_MS);
+          lag_stats_mbps (recording, direction, sample.time_ms,
+                          fmin (sample.time_ms + LAG_BUCKET_MS,
+                                find_all_counted_until_ms (recording, direction, sample.time_ms)));
       g_array_append_val (curve, sample);
     }
 

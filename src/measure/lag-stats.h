@@ -59,7 +59,7 @@ GArray *lag_stats_rates (const LagRecording *recording,
                          double step_ms);
 
 /* The rate as a curve: LagSample of Mbit/s for each LAG_BUCKET_MS from the start of the run, NAN
- * where nothing was loading. */
+ * where nothing was loading or a load was not counted. */
 GArray *lag_stats_rate_curve (const LagRecording *recording, LagDirection direction);
 
 static inline double

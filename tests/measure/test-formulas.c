@@ -78,6 +78,27 @@ test_rates_share_out_buckets_and_skip_dropped_loads (void)
 }
 
 static void
+test_the_curve_of_two_loads_ends_without_a_dip (void)
+{
+  g_autoptr (LagRecording) recording = lag_recording_new (LAG_TEST_BUFFERBLOAT);
+  g_autoptr (GArray) curve = NULL;
+
+  for (guint server = 0; server < 2; server++)
+    {
+      LagTransfer *transfer = lag_recording_add_transfer (recording, server, LAG_DOWN);
+
+      transfer->start_ms = server * 125;
+      transfer->end_ms = 740;
+      lag_transfer_set_bucket (transfer, 0, 250000);
+      lag_transfer_set_bucket (transfer, 1, 250000);
+    }
+
+  curve = lag_stats_rate_curve (recording, LAG_DOWN);
+  g_assert_cmpfloat (g_array_index (curve, LagSample, 1).value, ==, 16);
+  g_assert_true (isnan (g_array_index (curve, LagSample, 2).value));
+}
+
+static void
 test_grades_change_at_the_published_bands (void)
 {
   static const double edges_ms[] = { 5, 30, 60, 200, 400 };
@@ -255,6 +276,8 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
 
+  g_test_add_func ("/formulas/the-curve-of-two-loads-ends-without-a-dip",
+                   test_the_curve_of_two_loads_ends_without_a_dip);
   g_test_add_func ("/formulas/percentiles-are-by-nearest-rank",
                    test_percentiles_are_by_nearest_rank);
   g_test_add_func ("/formulas/a-round-drops-failures-and-outliers",
