@@ -9,7 +9,7 @@
 
 #include "cli/lag-request.h"
 #include "cli/lag-terminal.h"
-#include "client/extender/lag-check.h"
+#include "client/lag-check.h"
 #include "measure/lag-json.h"
 #include "measure/lag-text.h"
 

@@ -5,6 +5,7 @@
 
 #include <glib-object.h>
 #include "client/lag-options.h"
+#include "client/lag-progress.h"
 #include "measure/lag-result.h"
 
 G_BEGIN_DECLS
@@ -20,14 +21,6 @@ G_BEGIN_DECLS
 
 #define LAG_TYPE_RUN (lag_run_get_type ())
 G_DECLARE_FINAL_TYPE (LagRun, lag_run, LAG, RUN, GObject)
-
-typedef struct
-{
-  char activity[256]; /* Translated, such as "Downloading from Oslo" or "Waiting for our turn". */
-  double fraction;    /* NAN when there is no telling. */
-  double remaining_ms;
-  guint64 data_bytes;
-} LagProgress;
 
 /* Adds what earlier runs showed to `line`. It is called on the run's main context, once the
  * connection and the first server are known. */

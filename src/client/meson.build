@@ -1,5 +1,6 @@
 client_sources = files(
   'lag-blame.c',
+  'lag-check.c',
   'lag-context.c',
   'lag-endpoint.c',
   'lag-files.c',

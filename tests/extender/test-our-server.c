@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "client/extender/lag-check.h"
+#include "client/lag-check.h"
 #include "server/lag-server.h"
 #include "wire/lag-address.h"
 #include "wire/lag-verify.h"

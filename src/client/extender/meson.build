@@ -1,6 +1,5 @@
 client_sources += files(
   'lag-alarm.c',
-  'lag-check.c',
   'lag-client-lease.c',
   'lag-client-load.c',
   'lag-client-session.c',

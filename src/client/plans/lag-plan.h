@@ -4,7 +4,8 @@
 #pragma once
 
 #include "client/lag-network.h"
-#include "client/lag-run.h"
+#include "client/lag-options.h"
+#include "client/lag-progress.h"
 
 G_BEGIN_DECLS
 

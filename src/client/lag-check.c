@@ -3,7 +3,7 @@
 
 #include "config.h"
 
-#include "client/extender/lag-check.h"
+#include "client/lag-check.h"
 
 #include <math.h>
 
