@@ -78,7 +78,10 @@ void
 lag_figure_take (LagFigure *self, char *value, char *note)
 {
   if (!g_str_equal (value, gtk_label_get_text (self->value)))
-    style_unit (self, value);
-  lag_label_take (self->value, value);
+    {
+      gtk_label_set_text (self->value, value);
+      style_unit (self, value);
+    }
+  g_free (value);
   lag_label_take (self->note, note);
 }

@@ -5,11 +5,43 @@
 
 #include "app/lag-widgets.h"
 
+/* A line never breaks inside "10.4 Mbit/s", and a key or a host name that breaks gains no hyphen.
+ */
+static void
+guide_line_breaks (GtkLabel *label)
+{
+  static GRegex *quantity;
+  g_autoptr (PangoAttrList) attributes = pango_attr_list_new ();
+  g_autoptr (GMatchInfo) match = NULL;
+  int start, end;
+
+  if (quantity == NULL)
+    quantity = g_regex_new ("\\d (%|(ms|s|min|h|km|[kMG]bit/s)\\b)", 0, 0, NULL);
+
+  pango_attr_list_insert (attributes, pango_attr_insert_hyphens_new (FALSE));
+  for (g_regex_match (quantity, gtk_label_get_text (label), 0, &match);
+       g_match_info_matches (match) && g_match_info_fetch_pos (match, 0, &start, &end);
+       g_match_info_next (match, NULL))
+    {
+      PangoAttribute *whole = pango_attr_allow_breaks_new (FALSE);
+
+      whole->start_index = (guint) start;
+      whole->end_index = (guint) end;
+      pango_attr_list_insert (attributes, whole);
+    }
+  gtk_label_set_attributes (label, attributes);
+}
+
 void
 lag_label_show (GtkLabel *label, const char *text)
 {
-  gtk_label_set_text (label, text != NULL ? text : "");
   gtk_widget_set_visible (GTK_WIDGET (label), text != NULL);
+  if (g_str_equal (gtk_label_get_text (label), text != NULL ? text : ""))
+    return;
+
+  gtk_label_set_text (label, text != NULL ? text : "");
+  if (gtk_label_get_wrap (label))
+    guide_line_breaks (label);
 }
 
 void
@@ -23,12 +55,8 @@ GtkWidget *
 lag_paragraph_new (const char *text, const char *css_class)
 {
   GtkWidget *label = gtk_label_new (text);
-  g_autoptr (PangoAttrList) attributes = pango_attr_list_new ();
 
-  /* A key or a host name that breaks must not gain a hyphen. */
-  pango_attr_list_insert (attributes, pango_attr_insert_hyphens_new (FALSE));
-  gtk_label_set_attributes (GTK_LABEL (label), attributes);
-
+  guide_line_breaks (GTK_LABEL (label));
   gtk_label_set_wrap (GTK_LABEL (label), TRUE);
   gtk_label_set_wrap_mode (GTK_LABEL (label), PANGO_WRAP_WORD_CHAR);
   gtk_label_set_xalign (GTK_LABEL (label), 0);
