@@ -30,6 +30,8 @@ T = TypeVar("T")
 def enter_private_desktop() -> None:
     """Runs this script again under Xvfb and a session bus of its own, or skips it."""
     if "LAGSIGHT_TEST_DESKTOP" in os.environ:
+        # With no window manager, the pointer would give a window the focus and bring up tooltips.
+        xdotool("mousemove", "9999", "9999")
         return
 
     missing = [tool for tool in ("xvfb-run", "xauth", "dbus-run-session", "xdotool")

@@ -10,12 +10,14 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
-from driver import App, enter_private_desktop
+from driver import POLL_S, App, enter_private_desktop
 
 APP, SERVER = sys.argv[1:3]
+SUSPEND = 4  # GTK_APPLICATION_INHIBIT_SUSPEND
 CONTROLS = {"push button", "toggle button", "check box", "radio button", "combo box", "text",
             "spin button", "page tab", "level bar", "progress bar"}
 
@@ -147,6 +149,30 @@ class Window(unittest.TestCase):
         self.choose_for_newest_run(app, "Open")
         app.click("Run Again")
         self.wait_for_runs(app, "network", [("First",), ("First",)])
+
+    def test_suspend_is_held_off_and_the_end_is_announced(self) -> None:
+        log = self.home / "session.log"
+        with log.open("w") as output:
+            session = subprocess.Popen([sys.executable, Path(__file__).with_name("session.py")],
+                                       stdout=output)
+        self.addCleanup(session.wait)
+        self.addCleanup(session.terminate)
+        while not log.read_text():
+            self.assertIsNone(session.poll())
+            time.sleep(POLL_S)
+
+        def wait_for_call(method: str) -> list[object]:
+            return app.until(f"a call of {method}", lambda: [
+                json.loads(line) for line in log.read_text().splitlines()
+                if line.startswith(f'["{method}"')])[0]
+
+        app = self.launch()
+        self.add_server(app, self.bind()[1], "Nobody")
+        app.click("_Start Start")
+        app.click("Start Test")
+        self.assertEqual(wait_for_call("Inhibit")[3:], ["A connection test is running", SUSPEND])
+        wait_for_call("Uninhibit")
+        self.assertIn("Test Failed", wait_for_call("Notify"))
 
     def test_nothing_is_contacted_without_consent(self) -> None:
         port, address = self.bind()
