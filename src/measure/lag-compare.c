@@ -220,9 +220,10 @@ compare_figure (const LagResult *before, const LagResult *after, const Figure *f
   return difference;
 }
 
-/* The largest real change among the delays or among the rates, the latter by share. */
+/* The largest real rise, or with a `sign` of -1 fall, among the delays or among the rates, the
+ * latter by share. */
 static const LagDifference *
-find_largest (GArray *differences, gboolean rates)
+find_largest (GArray *differences, gboolean rates, int sign)
 {
   const LagDifference *largest = NULL;
   double largest_size = 0;
@@ -231,7 +232,7 @@ find_largest (GArray *differences, gboolean rates)
     {
       const LagDifference *difference = &g_array_index (differences, LagDifference, i);
       double size =
-          fabs (difference->after - difference->before) / (rates ? difference->before : 1);
+          sign * (difference->after - difference->before) / (rates ? difference->before : 1);
 
       if (difference->is_rate == rates && difference->beyond_noise == LAG_MAYBE_YES &&
           size > largest_size)
@@ -274,30 +275,42 @@ describe_rate (char **summary, const LagDifference *rate)
         summary, down ? _ ("The download is %s faster.") : _ ("The upload is %s faster."), share);
 }
 
+/* A gain never hides a loss: the largest of each is named. Returns whether there was either. */
+static gboolean
+describe_changes (char **summary, GArray *differences, gboolean rates)
+{
+  const LagDifference *changes[] = { find_largest (differences, rates, -1),
+                                     find_largest (differences, rates, 1) };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (changes); i++)
+    if (changes[i] != NULL)
+      (rates ? describe_rate : describe_delay) (summary, changes[i]);
+  return changes[0] != NULL || changes[1] != NULL;
+}
+
 static char *
 summarise (GArray *differences)
 {
-  const LagDifference *delay = find_largest (differences, FALSE);
-  const LagDifference *rate = find_largest (differences, TRUE);
   gboolean judged[2] = { FALSE, FALSE }; /* Delays, rates. */
+  gboolean changed = FALSE;
   char *summary = NULL;
 
   for (guint i = 0; i < differences->len; i++)
-    if (g_array_index (differences, LagDifference, i).beyond_noise != LAG_MAYBE_UNKNOWN)
-      judged[g_array_index (differences, LagDifference, i).is_rate] = TRUE;
+    {
+      const LagDifference *difference = &g_array_index (differences, LagDifference, i);
+
+      judged[difference->is_rate] |= difference->beyond_noise != LAG_MAYBE_UNKNOWN;
+      changed |= difference->beyond_noise == LAG_MAYBE_YES;
+    }
 
   if (!judged[FALSE] && !judged[TRUE])
     return g_strdup (_ ("The two runs have too few samples in common to compare."));
-  if (delay == NULL && rate == NULL)
+  if (!changed)
     return g_strdup (_ ("The two runs differ by no more than the noise of their samples."));
 
-  if (delay != NULL)
-    describe_delay (&summary, delay);
-  else if (judged[FALSE])
+  if (!describe_changes (&summary, differences, FALSE) && judged[FALSE])
     lag_paragraph_add (&summary, _ ("The delay is the same, within the noise."));
-  if (rate != NULL)
-    describe_rate (&summary, rate);
-  else if (judged[TRUE])
+  if (!describe_changes (&summary, differences, TRUE) && judged[TRUE])
     lag_paragraph_add (&summary, _ ("The speed is the same, within the noise."));
   return summary;
 }

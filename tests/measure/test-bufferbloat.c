@@ -233,6 +233,21 @@ test_a_comparison_weighs_delay_against_speed (void)
   assert_contains (same->summary, "no more than the noise");
 }
 
+static void
+test_a_gain_hides_no_loss (void)
+{
+  g_autoptr (LagResult) before = analyse (
+      synthetic_bufferbloat (&(SyntheticLine){ .queue_ms = { 17, 600 }, .mbps = { 100, 5 } }));
+  g_autoptr (LagResult) after = analyse (
+      synthetic_bufferbloat (&(SyntheticLine){ .queue_ms = { 120, 280 }, .mbps = { 80, 20 } }));
+  g_autoptr (LagComparison) comparison = lag_comparison_new (before, after, NULL);
+
+  assert_contains (comparison->summary, "added by uploading went from");
+  assert_contains (comparison->summary, "added by downloading went from");
+  assert_contains (comparison->summary, "download is 20 % slower");
+  assert_contains (comparison->summary, "upload is 300 % faster");
+}
+
 /* A queue that wanders about 200 ms, and forgets where it was in about a second. */
 static LagResult *
 analyse_wandering (GRand *random)
@@ -315,6 +330,7 @@ main (int argc, char **argv)
   g_test_add_func ("/bufferbloat/correlated-samples-rarely-look-like-a-change",
                    test_correlated_samples_rarely_look_like_a_change);
   g_test_add_func ("/bufferbloat/unlike-runs-are-not-compared", test_unlike_runs_are_not_compared);
+  g_test_add_func ("/bufferbloat/a-gain-hides-no-loss", test_a_gain_hides_no_loss);
 
   return g_test_run ();
 }
