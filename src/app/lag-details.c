@@ -331,7 +331,7 @@ add_conditions (GtkWidget *box, const LagRecording *recording)
   const char *medium = recording->medium != LAG_MEDIUM_UNKNOWN
                            ? lag_names_get_title (&lag_medium_names, recording->medium)
                            : NULL;
-  const char *located_by = recording->located_by != LAG_LOCATED_NOT
+  const char *located_by = recording->located_by != LAG_LOCATED_NOT && !recording->simulated
                                ? lag_names_get_title (&lag_located_by_names, recording->located_by)
                                : NULL;
 

@@ -388,7 +388,9 @@ print_conditions (const LagRecording *recording)
                 lag_names_get_title (&lag_medium_names, recording->medium));
   if (recording->place.city[0] != '\0')
     lag_printf (_ ("Location: %s (%s)"), recording->place.city,
-                lag_names_get_title (&lag_located_by_names, recording->located_by));
+                recording->simulated
+                    ? _ ("Simulated")
+                    : lag_names_get_title (&lag_located_by_names, recording->located_by));
 
   for (guint i = 0; i < recording->servers->len; i++)
     {
