@@ -250,6 +250,31 @@ test_one_damaged_run (void)
   g_assert_nonnull (whole);
 }
 
+/* The file is as the command line wrote it, and must never be changed: it stands for the histories
+ * that users have. */
+static void
+test_schema_1_always_opens (void)
+{
+  g_autoptr (GFile) released =
+      g_file_new_for_path (g_test_get_filename (G_TEST_DIST, "store", "schema-1.db", NULL));
+  g_autoptr (GFile) copy = g_file_new_for_path (path);
+  gboolean copied =
+      g_file_copy (released, copy, G_FILE_COPY_TARGET_DEFAULT_PERMS, NULL, NULL, NULL, NULL);
+  g_autoptr (LagHistory) history = open_history ();
+  g_autoptr (GPtrArray) runs = lag_history_list (history, NULL);
+  g_autoptr (LagRecording) monitor = lag_history_load (history, 1, NULL);
+  g_autoptr (LagRecording) graded = lag_history_load (history, 2, NULL);
+  g_autoptr (GPtrArray) chunks = lag_history_load_chunks (history, 1, 1000, 2000, NULL);
+
+  g_assert_true (copied);
+  g_assert_cmpuint (runs->len, ==, 2);
+  g_assert_cmpint (((const LagSummary *) runs->pdata[0])->grade, ==, LAG_GRADE_D);
+  g_assert_true (graded->simulated);
+  g_assert_cmpstr (monitor->label, ==, "Büro");
+  g_assert_cmpuint (lag_recording_get_server (chunks->pdata[0], 0)->trace.pings->len, ==, 239);
+  g_assert_cmpint (save (history, lag_test_run_new (100, 250)), ==, 3);
+}
+
 static void
 run_in_new_folder (gconstpointer test)
 {
@@ -275,6 +300,8 @@ main (int argc, char **argv)
   g_test_add_data_func ("/history/full-disk", test_full_disk, run_in_new_folder);
   g_test_add_data_func ("/history/foreign-files", test_foreign_files, run_in_new_folder);
   g_test_add_data_func ("/history/one-damaged-run", test_one_damaged_run, run_in_new_folder);
+  g_test_add_data_func ("/history/schema-1-always-opens", test_schema_1_always_opens,
+                        run_in_new_folder);
 
   return g_test_run ();
 }
