@@ -5,30 +5,13 @@
 
 #include "app/lag-widgets.h"
 
-/* A line never breaks inside "10.4 Mbit/s", and a key or a host name that breaks gains no hyphen.
- */
+#include "charts/lag-line-breaks.h"
+
 static void
 guide_line_breaks (GtkLabel *label)
 {
-  static GRegex *quantity;
-  g_autoptr (PangoAttrList) attributes = pango_attr_list_new ();
-  g_autoptr (GMatchInfo) match = NULL;
-  int start, end;
+  g_autoptr (PangoAttrList) attributes = lag_line_breaks_new (gtk_label_get_text (label));
 
-  if (quantity == NULL)
-    quantity = g_regex_new ("\\d (%|(ms|s|min|h|km|[kMG]bit/s)\\b)", 0, 0, NULL);
-
-  pango_attr_list_insert (attributes, pango_attr_insert_hyphens_new (FALSE));
-  for (g_regex_match (quantity, gtk_label_get_text (label), 0, &match);
-       g_match_info_matches (match) && g_match_info_fetch_pos (match, 0, &start, &end);
-       g_match_info_next (match, NULL))
-    {
-      PangoAttribute *whole = pango_attr_allow_breaks_new (FALSE);
-
-      whole->start_index = (guint) start;
-      whole->end_index = (guint) end;
-      pango_attr_list_insert (attributes, whole);
-    }
   gtk_label_set_attributes (label, attributes);
 }
 

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include "charts/lag-canvas.h"
+#include "charts/lag-line-breaks.h"
 
 #define STOCK_FONT_SIZE 14.7
 
@@ -271,6 +272,7 @@ lag_canvas_set_text (LagCanvas *self,
                      gboolean wrap)
 {
   g_autofree char *shown = drop_noncharacters (text);
+  g_autoptr (PangoAttrList) breaks = wrap ? lag_line_breaks_new (shown) : NULL;
 
   if (font.size != self->font.size || font.bold != self->font.bold)
     {
@@ -290,6 +292,7 @@ lag_canvas_set_text (LagCanvas *self,
   pango_layout_set_width (self->layout,
                           isinf (max_width) ? -1 : pango_units_from_double (MAX (max_width, 1)));
   pango_layout_set_ellipsize (self->layout, wrap ? PANGO_ELLIPSIZE_NONE : PANGO_ELLIPSIZE_END);
+  pango_layout_set_attributes (self->layout, breaks);
   pango_layout_set_text (self->layout, shown, -1);
   return get_text_size (self);
 }

@@ -7,6 +7,7 @@ charts_sources = files(
   'lag-export.c',
   'lag-labels.c',
   'lag-legend.c',
+  'lag-line-breaks.c',
   'lag-map-chart.c',
   'lag-monitor-chart.c',
   'lag-plot-cursor.c',
