@@ -14,7 +14,6 @@
 
 #define MIN_SCORED_CHECK_MS 4000.0
 #define LOSS_REPAIR_RTTS 2
-#define MAX_LOSS_REPAIR_MS 3000.0
 
 static const struct
 {
@@ -77,9 +76,8 @@ measure_loaded (LagAnalysis *self, LagDirection direction, double start_ms, doub
   phase.p50_mbps = lag_stats_percentile (rates, 50);
   phase.p90_mbps = lag_stats_percentile (rates, 90);
   lag_analysis_measure_probes (self, &phase, start_ms, end_ms);
-  phase.mbps = lag_stats_sustained_mbps (
-      self->recording, direction, start_ms, end_ms,
-      fmin (fmax (LOSS_REPAIR_RTTS * phase.p90_ms, 0), MAX_LOSS_REPAIR_MS));
+  phase.mbps = lag_stats_sustained_mbps (self->recording, direction, start_ms, end_ms,
+                                         fmax (LOSS_REPAIR_RTTS * phase.p90_ms, 0));
   phase.grade = lag_score_grade (phase.added_ms);
   return phase;
 }

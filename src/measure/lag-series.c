@@ -16,6 +16,8 @@
 #define ROUND_MS 175.0 /* Between the fourth probe, at 150 ms, and the next round's first. */
 #define FENCE_IQRS 1.5
 #define SETTLED_FOR_MS 500.0
+#define SLICE_MS 10.0
+#define MAX_SLICES 32
 
 static const LagPing *
 ping_at (GArray *series, guint index)
@@ -97,6 +99,20 @@ lag_series_spread (GArray *series)
   return lag_stats_spread (rtts);
 }
 
+/* Adds a stretch of time in which the round trip moves evenly from one value to another. */
+static void
+add_ramp (GArray *weighted, double from_ms, double to_ms, double length_ms)
+{
+  guint n_slices = (guint) fmin (fmax (round (length_ms / SLICE_MS), 1), MAX_SLICES);
+
+  for (guint i = 0; i < n_slices; i++)
+    {
+      LagWeighted slice = { from_ms + (to_ms - from_ms) * i / n_slices, length_ms / n_slices };
+
+      g_array_append_val (weighted, slice);
+    }
+}
+
 double
 lag_series_percentile_by_time (GArray *series, double percent)
 {
@@ -106,15 +122,19 @@ lag_series_percentile_by_time (GArray *series, double percent)
   for (guint i = 0; i < series->len; i++)
     {
       const LagPing *ping = ping_at (series, i);
+      const LagPing *next = ping_at (series, MIN (i + 1, series->len - 1));
+      /* A longer gap than the ping accounts for is time without pings, which nothing stands for. */
+      double reach_ms = ping->rtt_ms + METHOD_INTERVAL_MS;
 
       /* The last ping has no next, and weighs as much as the one before it. */
-      if (i + 1 < series->len)
-        gap_ms = ping_at (series, i + 1)->sent_ms - ping->sent_ms;
-      /* A longer gap than the ping accounts for is time without pings, which nothing stands for. */
-      if (ping->fate == LAG_FATE_ANSWERED)
-        g_array_append_vals (
-            weighted,
-            &(LagWeighted){ ping->rtt_ms, fmin (gap_ms, ping->rtt_ms + METHOD_INTERVAL_MS) }, 1);
+      if (next != ping)
+        gap_ms = next->sent_ms - ping->sent_ms;
+      if (ping->fate != LAG_FATE_ANSWERED)
+        continue;
+      if (next->fate == LAG_FATE_ANSWERED && gap_ms <= reach_ms)
+        add_ramp (weighted, ping->rtt_ms, next->rtt_ms, gap_ms);
+      else
+        g_array_append_vals (weighted, &(LagWeighted){ ping->rtt_ms, fmin (gap_ms, reach_ms) }, 1);
     }
 
   return lag_stats_weighted_percentile (weighted, percent);

@@ -24,7 +24,7 @@ double lag_series_percentile (GArray *series, double percent);
 LagSpread lag_series_spread (GArray *series);
 
 /* Each ping weighs the time until the next, since pings that take turns come less often when the
- * queue is deep. */
+ * queue is deep. In that time the round trip is taken to move evenly to the next one's. */
 double lag_series_percentile_by_time (GArray *series, double percent);
 
 /* The pings that a server would have sent at one each 250 ms. */

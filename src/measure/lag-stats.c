@@ -8,6 +8,7 @@
 #include <math.h>
 
 /* Loads lie in the first hour of a run. This bounds a curve for any recording. */
+#define MAX_MARGIN_SHARE 0.4
 #define MAX_CURVE_BUCKETS 14400
 
 int
@@ -212,7 +213,7 @@ lag_stats_sustained_mbps (const LagRecording *recording,
 {
   double mean_mbps = lag_stats_mbps (recording, direction, start_ms, end_ms);
 
-  margin_ms = MIN (margin_ms, (end_ms - start_ms) / 3);
+  margin_ms = MIN (margin_ms, (end_ms - start_ms) * MAX_MARGIN_SHARE);
   return lag_stats_mbps (
       recording, direction,
       find_caught_up_ms (recording, direction, mean_mbps, start_ms, LAG_BUCKET_MS, margin_ms),

@@ -91,6 +91,15 @@ test_a_deep_buffer_does_not_read_above_the_line (void)
 }
 
 static void
+test_a_repair_that_outlasts_the_phase_is_not_a_slow_line (void)
+{
+  g_autoptr (LagResult) result = open_result ("late-repair");
+
+  /* Behind a 6 s buffer, the last 6 s delivered nothing in order. The link carried 0.481 Mbit/s. */
+  g_assert_cmpfloat_with_epsilon (result->loaded[LAG_UP].mbps, 0.481, 0.03 * 0.481);
+}
+
+static void
 test_format_1_always_opens (void)
 {
   g_autoptr (LagResult) world = open_result ("format-1-world");
@@ -101,7 +110,7 @@ test_format_1_always_opens (void)
 
   /* A second's buffer on a 1 Mbit/s uplink, and still no draining ping counts as idle. */
   g_assert_cmpfloat (first->idle_ms.p95, ==, 31.77);
-  g_assert_cmpfloat_with_epsilon (first->direction_increase_ms[LAG_UP], 984.17, 0.001);
+  g_assert_cmpfloat_with_epsilon (first->direction_increase_ms[LAG_UP], 969.718, 0.001);
   g_assert_cmpuint (lag_recording_get_server (world->recording, 0)->reports->len, ==, 1);
 
   g_assert_cmpuint (bufferbloat->grade, ==, LAG_GRADE_A_PLUS);
@@ -138,6 +147,8 @@ main (int argc, char **argv)
   g_test_add_func ("/recordings/each-known-cause-is-named", test_each_known_cause_is_named);
   g_test_add_func ("/recordings/a-deep-buffer-does-not-read-above-the-line",
                    test_a_deep_buffer_does_not_read_above_the_line);
+  g_test_add_func ("/recordings/a-repair-that-outlasts-the-phase-is-not-a-slow-line",
+                   test_a_repair_that_outlasts_the_phase_is_not_a_slow_line);
   g_test_add_func ("/recordings/format-1-always-opens", test_format_1_always_opens);
   g_test_add_func ("/recordings/format-1-never-reads-as-edited",
                    test_format_1_never_reads_as_edited);

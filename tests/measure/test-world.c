@@ -63,6 +63,23 @@ test_the_increase_weighs_pings_by_time (void)
 }
 
 static void
+test_a_ramp_is_read_between_its_few_pings (void)
+{
+  g_autoptr (LagRecording) recording = synthetic_world (&(SyntheticLine){ 0 });
+  g_autoptr (LagResult) result = NULL;
+  const LagServerResult *server;
+
+  /* The delay climbs evenly from 200 ms to 400 ms over the download, so its median is 300 ms. */
+  synthetic_disturb (trace_of (recording, 0), 5000, 10000, INFINITY);
+  for (guint i = 0; i < 20; i++)
+    lag_trace_add_ping (trace_of (recording, 0), &(LagPing){ 5000 + 250 * i, 200 + 10 * i, NAN });
+  result = lag_result_new (recording);
+  server = lag_result_get_server (result, 0);
+  g_assert_cmpfloat_with_epsilon (server->direction_increase_ms[LAG_DOWN] + server->idle_ms.p50,
+                                  300, 1);
+}
+
+static void
 test_idle_leaves_out_loads_and_their_drain (void)
 {
   g_autoptr (LagRecording) recording = synthetic_world (&(SyntheticLine){ .n_servers = 2 });
@@ -180,6 +197,8 @@ main (int argc, char **argv)
                    test_bloat_in_one_direction_does_not_look_clean);
   g_test_add_func ("/world/the-increase-weighs-pings-by-time",
                    test_the_increase_weighs_pings_by_time);
+  g_test_add_func ("/world/a-ramp-is-read-between-its-few-pings",
+                   test_a_ramp_is_read_between_its_few_pings);
   g_test_add_func ("/world/idle-leaves-out-loads-and-their-drain",
                    test_idle_leaves_out_loads_and_their_drain);
   g_test_add_func ("/world/a-slow-drain-is-not-idle", test_a_slow_drain_is_not_idle);
