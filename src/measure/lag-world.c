@@ -130,6 +130,19 @@ spread_of_buckets (const LagTransfer *transfer)
   return lag_stats_spread (rates);
 }
 
+/* Probes, where there are more of them, give the better median. Nobody signs them, so it is held
+ * between the quartiles of the server's own pings. */
+static double
+find_median_ms (GArray *pings, GArray *probes)
+{
+  if (probes->len - lag_series_count_lost (probes) <= pings->len)
+    return lag_series_percentile_by_time (pings, 50);
+
+  return fmin (
+      fmax (lag_series_percentile_by_time (probes, 50), lag_series_percentile_by_time (pings, 25)),
+      lag_series_percentile_by_time (pings, 75));
+}
+
 /* Adds the transfer's pings to `pooled`, and returns it as a load. */
 static LagLoad
 measure_transfer (LagAnalysis *self, const LagTransfer *transfer, GArray *pooled)
@@ -140,7 +153,9 @@ measure_transfer (LagAnalysis *self, const LagTransfer *transfer, GArray *pooled
   g_autoptr (GArray) pings =
       lag_series_pings (lag_analysis_trace (self, transfer->server), transfer->start_ms, end_ms);
   g_autoptr (GArray) thinned = lag_series_thin (pings);
-  double loaded_ms = lag_series_percentile_by_time (pings, 50);
+  g_autoptr (GArray) probes =
+      lag_series_probes (lag_analysis_trace (self, transfer->server), transfer->start_ms, end_ms);
+  double loaded_ms = find_median_ms (pings, probes);
   LagLoad load;
 
   g_array_append_vals (pooled, thinned->data, thinned->len);

@@ -27,9 +27,11 @@ static const char *
 describe_cover (LagTest test)
 {
   if (test == LAG_TEST_WORLD)
-    return _ ("The signatures cover the pings counted above, and the speeds of the uploads counted "
-              "above. Download speeds are the client’s own word, and so are the times of the "
-              "loads, which decide whether a ping counts as idle or loaded.");
+    return _ (
+        "The signatures cover the pings counted above, and the speeds of the uploads counted "
+        "above. Download speeds are the client’s own word, and so are the times of the "
+        "loads, which decide whether a ping counts as idle or loaded. Unsigned probes may move "
+        "the increase by direction, but only within the middle half of the signed pings.");
 
   return _ ("Of the figures, the signatures cover only the bytes of the uploads counted above. "
             "Which stretch of an upload is scored, download speeds, and the probes that latency "

@@ -62,21 +62,38 @@ test_the_increase_weighs_pings_by_time (void)
   g_assert_cmpfloat (lag_result_get_server (result, 0)->direction_increase_ms[LAG_DOWN], >, 180);
 }
 
-static void
-test_a_ramp_is_read_between_its_few_pings (void)
+/* The server's pings climb evenly from 200 ms to 400 ms over the download. Gives its median. */
+static double
+measure_ramp_ms (guint n_probes, double probe_ms)
 {
   g_autoptr (LagRecording) recording = synthetic_world (&(SyntheticLine){ 0 });
   g_autoptr (LagResult) result = NULL;
   const LagServerResult *server;
 
-  /* The delay climbs evenly from 200 ms to 400 ms over the download, so its median is 300 ms. */
   synthetic_disturb (trace_of (recording, 0), 5000, 10000, INFINITY);
   for (guint i = 0; i < 20; i++)
     lag_trace_add_ping (trace_of (recording, 0), &(LagPing){ 5000 + 250 * i, 200 + 10 * i, NAN });
+  for (guint i = 0; i < n_probes; i++)
+    lag_trace_add_ping (trace_of (recording, 0),
+                        &(LagPing){ 5000 + 40 * i, probe_ms, NAN, .kind = LAG_PING_UDP });
   result = lag_result_new (recording);
   server = lag_result_get_server (result, 0);
-  g_assert_cmpfloat_with_epsilon (server->direction_increase_ms[LAG_DOWN] + server->idle_ms.p50,
-                                  300, 1);
+  return server->direction_increase_ms[LAG_DOWN] + server->idle_ms.p50;
+}
+
+static void
+test_a_ramp_is_read_between_its_few_pings (void)
+{
+  g_assert_cmpfloat_with_epsilon (measure_ramp_ms (0, NAN), 300, 1);
+}
+
+static void
+test_probes_refine_the_increase_within_what_is_signed (void)
+{
+  g_assert_cmpfloat_with_epsilon (measure_ramp_ms (125, 310), 310, 0.01);
+  g_assert_cmpfloat_with_epsilon (measure_ramp_ms (125, 900), 350, 1);
+  g_assert_cmpfloat_with_epsilon (measure_ramp_ms (125, 20), 250, 1);
+  g_assert_cmpfloat_with_epsilon (measure_ramp_ms (5, 310), 300, 1);
 }
 
 static void
@@ -199,6 +216,8 @@ main (int argc, char **argv)
                    test_the_increase_weighs_pings_by_time);
   g_test_add_func ("/world/a-ramp-is-read-between-its-few-pings",
                    test_a_ramp_is_read_between_its_few_pings);
+  g_test_add_func ("/world/probes-refine-the-increase-within-what-is-signed",
+                   test_probes_refine_the_increase_within_what_is_signed);
   g_test_add_func ("/world/idle-leaves-out-loads-and-their-drain",
                    test_idle_leaves_out_loads_and_their_drain);
   g_test_add_func ("/world/a-slow-drain-is-not-idle", test_a_slow_drain_is_not_idle);

@@ -270,7 +270,7 @@ test_keeps_pinging (void)
   lag_script_run (script);
   lag_script_run_until (script, 1200000);
   pings = lag_recording_get_server (script->recording, 1)->trace.pings;
-  g_assert_cmpuint (pings->len, <, 1500);
+  g_assert_cmpuint (pings->len, <, 1800);
   g_assert_cmpfloat (g_array_index (pings, LagPing, 0).sent_ms, <, 1000);
   g_assert_cmpfloat (g_array_index (pings, LagPing, pings->len - 1).sent_ms, >, 1199000);
 }

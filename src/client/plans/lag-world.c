@@ -16,6 +16,9 @@
 #define DRAIN_MS 3500.0
 #define STREAMS 4
 
+/* A server's own pings take turns, and on a long or bloated path are too few to follow a load. */
+#define LOAD_PROBE_INTERVAL_MS 40
+
 #define MAX_DRAIN_MS 12000.0
 #define MAX_START_MS 10000.0
 #define MAX_LOAD_MS 30000.0
@@ -340,7 +343,10 @@ step (LagPlan *plan)
 
       if (!lag_plan_reconnect (plan, peer) && is_pending (peer))
         lag_plan_peer_blame (peer, peer->error);
-      lag_plan_keep_pinging (plan, peer);
+      if (peer == self->peer && lag_plan_peer_can (peer, LAG_CAN_SERVER_PING))
+        lag_plan_peer_probe (peer, LAG_ROLE_NONE, LOAD_PROBE_INTERVAL_MS);
+      else
+        lag_plan_keep_pinging (plan, peer);
       n_pending += is_pending (peer) ? 1 : 0;
     }
 
