@@ -251,7 +251,9 @@ lag_trace_settled_ms (const LagTrace *trace,
                       double from_ms)
 {
   g_autoptr (GArray) idle = lag_series_probes (trace, idle_start_ms, idle_end_ms);
-  g_autoptr (GArray) after = lag_series_probes (trace, from_ms, INFINITY);
+  /* A probe left over from a load must not displace the kind of ping that the idle span has. */
+  g_autoptr (GArray) after = select_series (
+      trace, from_ms, INFINITY, idle->len > 0 && ping_at (idle, 0)->kind == LAG_PING_SERVER);
   g_autoptr (GArray) rounds = lag_series_rounds (after, NULL);
   double limit_ms = lag_series_calm_limit_ms (lag_series_round_percentile (idle, 90));
   double calm_since_ms = NAN;
