@@ -20,6 +20,13 @@ struct _LagKey
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (BIO, BIO_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (EVP_MD_CTX, EVP_MD_CTX_free)
 
+/* Pool threads may outlive main(), and OpenSSL's clean-up at exit would run under them. */
+__attribute__ ((constructor)) static void
+skip_clean_up_at_exit (void)
+{
+  OPENSSL_init_crypto (OPENSSL_INIT_NO_ATEXIT, NULL);
+}
+
 static LagKey *
 take_pkey (EVP_PKEY *pkey)
 {

@@ -143,7 +143,10 @@ class Window(unittest.TestCase):
         self.add_server(app, self.bind()[1], "First")
         app.click("_Start Start")
         app.click("Start Test")
-        app.find("push button", "Try Again")
+        self.wait_for_runs(app, "network", [("First",)])
+        self.assertEqual(app.end(), 0)
+
+        app = self.launch()
         self.add_server(app, self.bind()[1], "Second")
         app.click("History", "page tab")
         self.choose_for_newest_run(app, "Open")
