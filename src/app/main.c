@@ -5,7 +5,6 @@
 
 #include <glib/gi18n.h>
 #include <locale.h>
-#include <openssl/crypto.h>
 #include "app/lag-application.h"
 #include "client/lag-context.h"
 
@@ -14,9 +13,6 @@ main (int argc, char **argv)
 {
   LagApplication *application;
   int status;
-
-  /* Client threads would otherwise race OpenSSL's exit handler. */
-  OPENSSL_init_crypto (OPENSSL_INIT_NO_ATEXIT, NULL);
 
   setlocale (LC_ALL, "");
   bindtextdomain (GETTEXT_PACKAGE, LOCALEDIR);

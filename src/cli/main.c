@@ -6,7 +6,6 @@
 #include <gio/gio.h>
 #include <glib/gi18n.h>
 #include <locale.h>
-#include <openssl/crypto.h>
 #include <signal.h>
 #include <stdio.h>
 
@@ -134,8 +133,6 @@ main (int argc, char **argv)
   LagCli cli = { .command = argv[1], .args = g_strdupv (argv + 1) };
   LagExit status;
 
-  /* A thread that is slow to end must not find OpenSSL torn down under it. */
-  OPENSSL_init_crypto (OPENSSL_INIT_NO_ATEXIT, NULL);
   setlocale (LC_ALL, "");
   bindtextdomain (GETTEXT_PACKAGE, LOCALEDIR);
   bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");

@@ -151,6 +151,7 @@ class Window(unittest.TestCase):
         app.click("History", "page tab")
         self.choose_for_newest_run(app, "Open")
         app.click("Run Again")
+        app.click("Start Test")
         self.wait_for_runs(app, "network", [("First",), ("First",)])
 
     def test_suspend_is_held_off_and_the_end_is_announced(self) -> None:
