@@ -5,15 +5,22 @@
 
 #include "charts/lag-line-breaks.h"
 
+static gpointer
+compile_quantity (gpointer unused)
+{
+  return g_regex_new ("\\d (%|(ms|s|min|h|km|[kMG]bit/s)\\b)", 0, 0, NULL);
+}
+
 PangoAttrList *
 lag_line_breaks_new (const char *text)
 {
-  g_autoptr (GRegex) quantity = g_regex_new ("\\d (%|(ms|s|min|h|km|[kMG]bit/s)\\b)", 0, 0, NULL);
+  static GOnce quantity = G_ONCE_INIT;
   g_autoptr (GMatchInfo) match = NULL;
   PangoAttrList *attributes = pango_attr_list_new ();
 
+  (void) g_once (&quantity, compile_quantity, NULL);
   pango_attr_list_insert (attributes, pango_attr_insert_hyphens_new (FALSE));
-  for (g_regex_match (quantity, text, 0, &match); g_match_info_matches (match);
+  for (g_regex_match (quantity.retval, text, 0, &match); g_match_info_matches (match);
        g_match_info_next (match, NULL))
     {
       PangoAttribute *whole = pango_attr_allow_breaks_new (FALSE);

@@ -8,8 +8,10 @@
 #include <math.h>
 
 /* Loads lie in the first hour of a run. This bounds a curve for any recording. */
-#define MAX_MARGIN_SHARE 0.4
 #define MAX_CURVE_BUCKETS 14400
+
+/* Of a span, by which each of its ends may move inwards. */
+#define MAX_MARGIN_SHARE 0.4
 
 int
 lag_stats_compare (gconstpointer a, gconstpointer b)
