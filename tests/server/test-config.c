@@ -126,6 +126,23 @@ test_comments (void)
 }
 
 static void
+test_shell_habits (void)
+{
+  static const char *const cases[][2] = {
+    { "state-dir=$HOME/st", "state-dir: using *$HOME/st, since only*" },
+    { "state-dir=~lagsight/st", "state-dir: using *~lagsight/st, since only*" },
+    { "city=Oslo ; capital", "city: all of \"Oslo ; capital\" is the value*" },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (LagServerConfig) config = load_config (cases[i][0], NULL);
+
+      g_assert_true (g_pattern_match_simple (cases[i][1], config->doubts[0]));
+    }
+}
+
+static void
 test_home_folder (void)
 {
   g_autoptr (Folder) folder = g_dir_make_tmp (NULL, NULL);
@@ -355,6 +372,7 @@ int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
+  g_test_add_func ("/config/warns-of-shell-habits", test_shell_habits);
   g_test_add_func ("/config/untidy-file-reads-right", test_untidy_config);
   g_test_add_func ("/config/errors-name-line-and-key", test_config_errors);
   g_test_add_func ("/config/a-comment-can-follow-a-value", test_comments);

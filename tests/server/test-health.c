@@ -145,6 +145,41 @@ test_worse_certificate (Program *self, gconstpointer data)
 }
 
 static void
+test_expired_issuer (Program *self, gconstpointer data)
+{
+  g_autofree char *path = g_build_filename (self->folder, "both.pem", NULL);
+  g_autofree char *working = write_certificate (self, "a.example", "A CA", -1, 90);
+  g_autofree char *issuer = NULL;
+  g_autofree char *own = NULL;
+  g_autofree char *chain = NULL;
+
+  program_start (self, CERTIFICATE);
+  g_free (write_certificate (self, "A CA", "A root", -90, -1));
+  g_assert_true (g_file_get_contents (path, &issuer, NULL, NULL));
+  g_free (write_certificate (self, "a.example", "A CA", -1, 90));
+  g_assert_true (g_file_get_contents (path, &own, NULL, NULL));
+  chain = g_strconcat (own, issuer, NULL);
+  g_free (write_file (self->folder, "both.pem", chain));
+
+  program_reload (self, "both.pem holds an issuer's certificate that expired on ");
+  assert_presents (&self->target, working);
+  program_stop (self);
+}
+
+static void
+test_stale_own_pin (Program *self, gconstpointer data)
+{
+  g_autofree char *own_line = program_describe (self, "--public-host localhost");
+
+  g_free (write_file (self->folder, "fleet", own_line));
+  g_free (write_certificate (self, "localhost", NULL, -1, 90));
+  program_start (self, CERTIFICATE " --fleet fleet --health-interval 100ms");
+  program_await_output (self, "no longer listed: its certificate does not match its pin");
+  g_assert_true (page_holds (&self->metrics, "/healthz", "no-members: "));
+  program_stop (self);
+}
+
+static void
 test_expired_at_start (Program *self, gconstpointer data)
 {
   g_free (write_certificate (self, "a.example", "A CA", -90, -1));
@@ -210,6 +245,17 @@ test_probe (void)
   assert_probe_finds (&target, trusted, own, 0, "stopping");
   g_assert_cmpuint (get_stats (member).sessions_total + get_stats (member).refused_sessions_total,
                     ==, 0);
+}
+
+static void
+test_probe_is_logged (Program *self, gconstpointer data)
+{
+  g_autoptr (LagKey) stranger = lag_key_generate ();
+
+  program_start (self, "");
+  assert_probe_finds (&self->target, stranger, lag_key_get_hex (stranger), 0, "trust");
+  program_await_output (self, "check of this server failed: its trust does not hold");
+  program_stop (self);
 }
 
 static void
@@ -365,7 +411,10 @@ main (int argc, char **argv)
   PROGRAM_TEST ("/reload/reads-the-files-and-drops-no-session", test_reload);
   PROGRAM_TEST ("/certificate/a-worse-one-is-not-taken", test_worse_certificate);
   PROGRAM_TEST ("/certificate/an-expired-one-is-unhealthy", test_expired_at_start);
+  PROGRAM_TEST ("/certificate/an-expired-issuer-is-not-taken", test_expired_issuer);
+  PROGRAM_TEST ("/fleet/the-coordinator-checks-its-own-pin", test_stale_own_pin);
   g_test_add_func ("/member/says-what-would-become-of-a-ticket", test_probe);
+  PROGRAM_TEST ("/member/logs-why-it-fails-a-check", test_probe_is_logged);
   PROGRAM_TEST ("/fleet/is-healthy-only-where-a-test-can-run", test_fleet);
   g_test_add_func ("/private-port/answers-head-and-knows-the-budget", test_private_port);
   PROGRAM_TEST ("/log/counts-refusals-and-names-no-client", test_refusal_log);

@@ -108,13 +108,11 @@ test_saved_budget (void)
 static void
 test_full_ticket_book (void)
 {
-  g_autoptr (LagTicketBook) book = lag_ticket_book_new (1000, 2);
-  LagServerTicket early = { { 9 }, 999, 900000 };
+  g_autoptr (LagTicketBook) book = lag_ticket_book_new (2);
   LagServerTicket tickets[] = { { { 1 }, 1001, 900000 },
                                 { { 2 }, 1002, 900000 },
                                 { { 3 }, 1003, 900000 } };
 
-  g_assert_cmpint (lag_ticket_book_check (book, &early), ==, LAG_TICKET_TOO_OLD);
   for (gsize i = 0; i < G_N_ELEMENTS (tickets); i++)
     {
       g_assert_cmpint (lag_ticket_book_check (book, &tickets[i]), ==, LAG_TICKET_FRESH);
@@ -123,6 +121,20 @@ test_full_ticket_book (void)
 
   g_assert_cmpint (lag_ticket_book_check (book, &tickets[0]), ==, LAG_TICKET_TOO_OLD);
   g_assert_cmpint (lag_ticket_book_check (book, &tickets[1]), ==, LAG_TICKET_SPENT);
+}
+
+static void
+test_clock_set_back (void)
+{
+  const LagClocks start = { 2000000, 50000 };
+  const LagClocks later = { 2060000, 110000 };
+  const LagClocks set_back = { 860000, 110000 };
+
+  g_assert_true (lag_server_ticket_predates (&(LagServerTicket){ { 1 }, 1999999 }, start, later));
+  g_assert_false (lag_server_ticket_predates (&(LagServerTicket){ { 1 }, 2000000 }, start, later));
+  g_assert_false (
+      lag_server_ticket_predates (&(LagServerTicket){ { 1 }, 859000 }, start, set_back));
+  g_assert_true (lag_server_ticket_predates (&(LagServerTicket){ { 1 }, 799999 }, start, set_back));
 }
 
 static void
@@ -365,6 +377,7 @@ main (int argc, char **argv)
   g_test_add_func ("/budget/ends-and-returns-at-midnight", test_budget);
   g_test_add_func ("/budget/is-saved-as-daily-hashes", test_saved_budget);
   g_test_add_func ("/tickets/forgetting-allows-no-replay", test_full_ticket_book);
+  g_test_add_func ("/tickets/a-clock-set-back-shuts-nobody-out", test_clock_set_back);
   g_test_add_func ("/pings/late-pong-is-life-but-no-sample", test_ping_clock);
   g_test_add_func ("/requests/parse-alike-in-any-pieces", test_request_heads);
   g_test_add_func ("/requests/a-chunked-body-ends-where-it-says", test_chunks);

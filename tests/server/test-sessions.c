@@ -109,6 +109,25 @@ test_mute_client (void)
 }
 
 static void
+test_mute_under_load (void)
+{
+  Target target;
+  g_autoptr (LagServer) server = start_server (&target, "ping-timeout", "100ms", "stall-timeout",
+                                               "2s", "session-timeout", "5s", NULL);
+  g_autoptr (Caller) session = open_leased_session (&target);
+  g_autoptr (Caller) stream = open_stream (&target, session, LAG_PATH_DOWN, 0, 0, NULL);
+  g_auto (LagMessage) answer = { 0 };
+
+  for (guint i = 0; i < 65; i++)
+    {
+      g_assert_cmpuint (caller_drain (stream, 4000000), >=, 4000000);
+      g_usleep (100000);
+    }
+  caller_say (session, "{'type':'probe','seq':1}");
+  caller_await (session, LAG_MESSAGE_PROBE_ANSWER, &answer);
+}
+
+static void
 test_bad_messages (void)
 {
   Target target;
@@ -506,6 +525,7 @@ main (int argc, char **argv)
   g_test_add_func ("/session/only-a-fresh-ticket-of-its-own-admits", test_ticket_refusals);
   g_test_add_func ("/session/hello-keeps-the-stock-values", test_hello);
   g_test_add_func ("/session/mute-client-loses-pings-then-its-place", test_mute_client);
+  g_test_add_func ("/session/a-moving-load-stands-for-pongs", test_mute_under_load);
   g_test_add_func ("/session/bad-messages-are-dropped-or-closed", test_bad_messages);
   g_test_add_func ("/session/report-holds-what-was-sent", test_report);
   g_test_add_func ("/session/stopping-closes-everything", test_stop_under_load);

@@ -230,6 +230,21 @@ begin_check (LagMemberChecks *self, LagListedMember *entry)
                            answered_cb, check);
 }
 
+/* A host behind NAT often cannot reach its own public address, so it looks at itself instead. */
+static void
+check_own_line (LagMemberChecks *self, LagListedMember *entry)
+{
+  const LagServerSettings *settings = self->settings;
+  const char *pin = entry->member->address->pin;
+
+  /* A proxy shows a certificate of its own. */
+  if (pin[0] != '\0' && settings->credentials != NULL && settings->config->proxies == NULL &&
+      !g_str_equal (pin, settings->credentials->key_pin))
+    set_health (self, entry, LAG_HEALTH_CERTIFICATE, "its certificate does not match its pin");
+  else
+    set_health (self, entry, lag_health_examine (self->limits, settings), NULL);
+}
+
 static void
 begin_due_checks (LagMemberChecks *self)
 {
@@ -238,9 +253,8 @@ begin_due_checks (LagMemberChecks *self)
     {
       LagListedMember *entry = lag_member_list_get (self->list, self->next_member++);
 
-      /* A host behind NAT often cannot reach its own public address. */
       if (g_str_equal (entry->member->public_key, lag_key_get_hex (self->settings->key)))
-        set_health (self, entry, lag_health_examine (self->limits, self->settings), NULL);
+        check_own_line (self, entry);
       else
         begin_check (self, entry);
     }

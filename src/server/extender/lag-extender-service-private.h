@@ -4,6 +4,7 @@
 #pragma once
 
 #include "server/extender/lag-extender-service.h"
+#include "server/limits/lag-ticket-book.h"
 
 G_BEGIN_DECLS
 
@@ -17,10 +18,13 @@ struct _LagExtenderService
   LagLiveSettings *live;
   LagLimits *limits;
   LagKey *key;
-  gint64 started_unix_ms;
+  LagClocks started;
   LagReactor *front;
   LagReactor *control;
   LagBulk *bulk;
+
+  /* The front thread's. */
+  gint64 next_warning_us;
 
   /* The control thread's. */
   LagServerConfig *config;

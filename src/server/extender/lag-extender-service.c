@@ -8,16 +8,39 @@
 #include "server/extender/lag-bulk.h"
 #include "server/extender/lag-session-table.h"
 #include "server/extender/lag-udp-echo.h"
+#include "server/io/lag-server-log.h"
 #include "server/limits/lag-health.h"
 #include "wire/lag-encoding.h"
 
+#define WARNING_GAP_US G_TIME_SPAN_HOUR
 #define MAX_PACE_BYTES_PER_S G_GUINT64_CONSTANT (100000000000)
 
 static LagRefusal
-read_ticket (LagServerTicket *ticket, const char *text, const LagServerSettings *settings)
+read_ticket (const LagExtenderService *self,
+             LagServerTicket *ticket,
+             const char *text,
+             const LagServerSettings *settings)
 {
-  return lag_server_ticket_read (ticket, text, settings->trusted_keys,
-                                 g_get_real_time () / LAG_US_PER_MS);
+  LagClocks now = lag_clocks_read ();
+  LagRefusal refusal = lag_server_ticket_read (ticket, text, settings->trusted_keys, now.unix_ms);
+
+  return refusal == LAG_REFUSAL_NONE && lag_server_ticket_predates (ticket, self->started, now)
+             ? LAG_REFUSAL_CLOCK
+             : refusal;
+}
+
+/* A member that is no longer listed gets no clients, and so has no refusals to log. */
+static void
+warn_of_probe (LagExtenderService *self, LagHealth health)
+{
+  gint64 now_us = g_get_monotonic_time ();
+
+  if (now_us < self->next_warning_us)
+    return;
+
+  self->next_warning_us = now_us + WARNING_GAP_US;
+  lag_server_log (LOG_WARNING, "A coordinator's check of this server failed: %s",
+                  lag_health_explain (health));
 }
 
 /* What would become of a client that came with the ticket in @text. */
@@ -25,19 +48,17 @@ static LagHealth
 examine (LagExtenderService *self, const LagServerSettings *settings, const char *text)
 {
   LagServerTicket ticket;
+  LagRefusal refusal = read_ticket (self, &ticket, text, settings);
+  LagHealth health;
 
-  switch (read_ticket (&ticket, text, settings))
-    {
-    case LAG_REFUSAL_NONE:
-      return ticket.issued_ms < self->started_unix_ms ? LAG_HEALTH_CLOCK
-                                                      : lag_health_examine (self->limits, settings);
-    case LAG_REFUSAL_TRUST:
-      return LAG_HEALTH_TRUST;
-    case LAG_REFUSAL_CLOCK:
-      return LAG_HEALTH_CLOCK;
-    default:
-      return LAG_HEALTH_KEY;
-    }
+  if (refusal == LAG_REFUSAL_NONE)
+    return lag_health_examine (self->limits, settings);
+
+  health = refusal == LAG_REFUSAL_TRUST   ? LAG_HEALTH_TRUST
+           : refusal == LAG_REFUSAL_CLOCK ? LAG_HEALTH_CLOCK
+                                          : LAG_HEALTH_KEY;
+  warn_of_probe (self, health);
+  return health;
 }
 
 /* A plain request is the protocol's health probe. It costs its source nothing, and spends no
@@ -85,7 +106,7 @@ serve_session_cb (gpointer data, LagHttpRequest *request)
                                            LAG_RESOURCE_SESSION, g_get_monotonic_time ())) > 0)
     refusal = LAG_REFUSAL_HOURLY_SESSIONS;
   else
-    refusal = read_ticket (&ticket, g_hash_table_lookup (request->query, "ticket"), settings);
+    refusal = read_ticket (self, &ticket, g_hash_table_lookup (request->query, "ticket"), settings);
 
   connection = lag_http_request_accept_websocket (request);
   lag_server_connection_shrink (connection);
@@ -184,7 +205,7 @@ lag_extender_service_new (LagLiveSettings *live,
   self->live = live;
   self->limits = limits;
   self->key = lag_key_ref (settings->key);
-  self->started_unix_ms = g_get_real_time () / LAG_US_PER_MS;
+  self->started = lag_clocks_read ();
   self->front = front;
   self->control = control;
   self->bulk = lag_bulk_new (workers, control);

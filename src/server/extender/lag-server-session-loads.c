@@ -28,6 +28,8 @@ lag_server_session_observe (LagServerSession *self, LagServerTransfer *transfer)
   LagTransferProgress progress = lag_server_transfer_get_progress (transfer);
 
   self->heard_us = MAX (self->heard_us, progress.moved_us);
+  /* A download's acknowledgements can crowd every pong out of a thin uplink. */
+  self->pings.alive_us = MAX (self->pings.alive_us, progress.moved_us);
 
   return progress;
 }

@@ -38,7 +38,7 @@ lag_session_table_new (LagExtenderService *extender)
   LagSessionTable *self = g_new0 (LagSessionTable, 1);
 
   self->extender = extender;
-  self->tickets = lag_ticket_book_new (extender->started_unix_ms, SPENT_TICKETS_KEPT);
+  self->tickets = lag_ticket_book_new (SPENT_TICKETS_KEPT);
   self->by_id = g_hash_table_new (lag_secret_hash, lag_secret_equal);
   self->by_udp_token = g_hash_table_new (lag_secret_hash, lag_secret_equal);
 

@@ -16,6 +16,7 @@
  * kernel asks for another when less than one is left. */
 #define BATCH_US 2000
 #define TLS_RECORD_OVERHEAD 22
+#define MAX_PACED_BATCH_BYTES 32768 /* About 130 Mbit/s. */
 #define RAMP_UP_US G_TIME_SPAN_SECOND
 
 /* A client may send 500 frames a second, and save up for ten seconds. */
@@ -191,13 +192,13 @@ has_waiting_download (const LagHttp2 *self)
   return FALSE;
 }
 
-/* A connection with a thin share of the line sends its few segments in a clump, and an answer then
- * waits most of a round trip for the window to open. Any cap on the rate makes TCP space them out.
- * It fills a queue no less for that. */
+/* Connections that share a line take turns in clumps of segments, and an answer then waits for its
+ * connection's next turn. Any cap on the rate makes TCP space them out. It fills a queue no less
+ * for that. */
 static void
 pace_if_slow (LagHttp2 *self, gsize batch_size)
 {
-  if (self->paced || batch_size > self->segment_size ||
+  if (self->paced || batch_size > MAX_PACED_BATCH_BYTES ||
       self->now_us - self->first_batch_us < RAMP_UP_US)
     return;
 
@@ -221,6 +222,7 @@ choose_batch_size (LagHttp2 *self)
     }
 
   size = lag_filler_size_batch (&self->filler, BATCH_US, self->segment_size, self->now_us);
+  pace_if_slow (self, size);
   if (size >= LAG_TLS_FULL_RECORD)
     {
       lag_filler_limit_unsent (&self->filler, fd, 2 * size);
@@ -228,7 +230,6 @@ choose_batch_size (LagHttp2 *self)
     }
 
   size -= size % self->segment_size;
-  pace_if_slow (self, size);
   lag_filler_limit_unsent (&self->filler, fd, 2 * (size - self->segment_size) + 1);
   return size - self->segment_size / 4 - TLS_RECORD_OVERHEAD;
 }

@@ -6,10 +6,10 @@
 #include "server/io/lag-server-connection.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <openssl/err.h>
 #include <unistd.h>
 
+#include "base/lag-memory.h"
 #include "wire/lag-protocol.h"
 
 #define LINGER_US (2 * G_TIME_SPAN_SECOND)
@@ -292,9 +292,7 @@ lag_server_connection_set_client (LagServerConnection *self,
 static void
 give_back_memory_cb (gpointer data)
 {
-#ifdef __GLIBC__
-  malloc_trim (0);
-#endif
+  lag_memory_give_back ();
 }
 
 /* malloc keeps what clients have used. Giving it back stalls other threads, so that waits until

@@ -98,6 +98,19 @@ lag_server_ticket_read (LagServerTicket *self,
                                                                                 : LAG_REFUSAL_CLOCK;
 }
 
+LagClocks
+lag_clocks_read (void)
+{
+  return (LagClocks){ g_get_real_time () / 1000, g_get_monotonic_time () / 1000 };
+}
+
+gboolean
+lag_server_ticket_predates (const LagServerTicket *self, LagClocks start, LagClocks now)
+{
+  return self->issued_ms <
+         MIN (start.unix_ms, now.unix_ms - (now.monotonic_ms - start.monotonic_ms));
+}
+
 guint
 lag_secret_hash (gconstpointer secret)
 {
@@ -115,11 +128,10 @@ lag_secret_equal (gconstpointer secret, gconstpointer other)
 }
 
 LagTicketBook *
-lag_ticket_book_new (gint64 opened_ms, guint capacity)
+lag_ticket_book_new (guint capacity)
 {
   LagTicketBook *self = g_new0 (LagTicketBook, 1);
 
-  self->oldest_known_ms = opened_ms;
   self->capacity = capacity;
   self->ids = g_hash_table_new (lag_secret_hash, lag_secret_equal);
 

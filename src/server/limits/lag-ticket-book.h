@@ -29,8 +29,20 @@ LagRefusal lag_server_ticket_read (LagServerTicket *self,
                                    GPtrArray *trusted_keys,
                                    gint64 now_ms);
 
-/* The tickets that were spent. It lives in memory, so it cannot vouch for a ticket from before it
- * was opened, nor for one as old as any that it had to forget. */
+typedef struct
+{
+  gint64 unix_ms;
+  gint64 monotonic_ms;
+} LagClocks;
+
+LagClocks lag_clocks_read (void);
+
+/* Whether it was issued before the server started, and so may have been spent on an earlier one. A
+ * clock that was fast at the start, and has been set back since, shuts nobody out. */
+gboolean lag_server_ticket_predates (const LagServerTicket *self, LagClocks start, LagClocks now);
+
+/* The tickets that were spent since the start. It cannot vouch for one as old as any that it had to
+ * forget. */
 typedef struct _LagTicketBook LagTicketBook;
 
 typedef enum
@@ -40,7 +52,7 @@ typedef enum
   LAG_TICKET_TOO_OLD,
 } LagTicketStanding;
 
-LagTicketBook *lag_ticket_book_new (gint64 opened_ms, guint capacity);
+LagTicketBook *lag_ticket_book_new (guint capacity);
 void lag_ticket_book_free (LagTicketBook *self);
 
 LagTicketStanding lag_ticket_book_check (const LagTicketBook *self, const LagServerTicket *ticket);

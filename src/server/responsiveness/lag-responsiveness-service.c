@@ -8,8 +8,9 @@
 #include "base/lag-json.h"
 #include "wire/lag-protocol.h"
 
-/* A test keeps its slot between its two directions, and between one upload and the next. */
-#define GRACE_US (2 * G_TIME_SPAN_SECOND)
+/* A test keeps its slot between one upload and the next, and between its two directions, where our
+ * client waits up to 5 s for the queue to drain. */
+#define GRACE_US (6 * G_TIME_SPAN_SECOND)
 
 struct _LagResponsivenessService
 {

@@ -172,14 +172,12 @@ find_pin (LagCredentials *self)
 {
   X509 *certificate = SSL_CTX_get0_certificate (self->context);
   guchar *der = NULL;
-  int size;
+  int size = i2d_X509 (certificate, &der);
 
-  if (X509_self_signed (certificate, 0) != 1)
-    return;
-
-  size = i2d_X509 (certificate, &der);
-  lag_pin_from_certificate (der, (gsize) MAX (size, 0), self->pin);
+  lag_pin_from_certificate (der, (gsize) MAX (size, 0), self->key_pin);
   OPENSSL_free (der);
+  if (X509_self_signed (certificate, 0) == 1)
+    g_strlcpy (self->pin, self->key_pin, sizeof self->pin);
 }
 
 static gint64
@@ -188,6 +186,33 @@ read_unix_s (const ASN1_TIME *time)
   struct tm parts = { 0 };
 
   return ASN1_TIME_to_tm (time, &parts) == 1 ? timegm (&parts) : 0;
+}
+
+/* Clients need the certificate's issuer to be valid too. Further up the chain they may have roots
+ * of their own, and so pass over one that has expired. */
+static void
+find_dates (LagCredentials *self)
+{
+  X509 *certificate = SSL_CTX_get0_certificate (self->context);
+  STACK_OF (X509) *chain = NULL;
+  gint64 issuer_until_unix_s = 0;
+
+  self->valid_from_unix_s = read_unix_s (X509_get0_notBefore (certificate));
+  self->valid_until_unix_s = read_unix_s (X509_get0_notAfter (certificate));
+
+  SSL_CTX_get0_chain_certs (self->context, &chain);
+  for (int i = 0; i < sk_X509_num (chain); i++)
+    {
+      X509 *issuer = sk_X509_value (chain, i);
+
+      if (X509_NAME_cmp (X509_get_subject_name (issuer), X509_get_issuer_name (certificate)) == 0)
+        issuer_until_unix_s = MAX (issuer_until_unix_s, read_unix_s (X509_get0_notAfter (issuer)));
+    }
+
+  self->ends_with_issuer =
+      issuer_until_unix_s > 0 && issuer_until_unix_s < self->valid_until_unix_s;
+  if (self->ends_with_issuer)
+    self->valid_until_unix_s = issuer_until_unix_s;
 }
 
 LagCredentials *
@@ -214,10 +239,7 @@ lag_credentials_load (const LagServerConfig *config, GError **error)
     return NULL;
 
   find_pin (self);
-  self->valid_from_unix_s =
-      read_unix_s (X509_get0_notBefore (SSL_CTX_get0_certificate (self->context)));
-  self->valid_until_unix_s =
-      read_unix_s (X509_get0_notAfter (SSL_CTX_get0_certificate (self->context)));
+  find_dates (self);
   return g_steal_pointer (&self);
 }
 
@@ -331,7 +353,11 @@ lag_credentials_dup_fault (const LagCredentials *self, const char *host, gint64 
     {
       detail =
           lag_credentials_format_time (early ? self->valid_from_unix_s : self->valid_until_unix_s);
-      return g_strconcat (early ? "is not valid before " : "expired on ", detail, NULL);
+      return g_strconcat (early ? "is not valid before "
+                          : self->ends_with_issuer
+                              ? "holds an issuer's certificate that expired on "
+                              : "expired on ",
+                          detail, NULL);
     }
 
   if (host == NULL || lag_credentials_cover (self, host))

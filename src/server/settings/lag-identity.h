@@ -15,9 +15,11 @@ G_BEGIN_DECLS
 typedef struct
 {
   SSL_CTX *context;
-  char pin[LAG_PIN_SIZE]; /* Empty unless the certificate is self-signed. */
+  char pin[LAG_PIN_SIZE];     /* Empty unless the certificate is self-signed. */
+  char key_pin[LAG_PIN_SIZE]; /* The same for any certificate. */
   gint64 valid_from_unix_s;
   gint64 valid_until_unix_s;
+  gboolean ends_with_issuer; /* Whose certificate, in the same file, ends first. */
 } LagCredentials;
 
 /* The Ed25519 key from the state folder, where it is created if need be. */

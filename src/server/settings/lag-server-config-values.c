@@ -69,7 +69,11 @@ resolve_path (const Value *value, const char *folder)
       folder != NULL ? g_canonicalize_filename (text, folder) : g_strdup (text);
 
   if (text[0] != '~' || (text[1] != '/' && text[1] != '\0'))
-    return g_steal_pointer (&literal);
+    {
+      if (text[0] == '~' || text[0] == '$')
+        doubt (value, "using %s, since only \"~/\" is replaced; write the path in full", literal);
+      return g_steal_pointer (&literal);
+    }
   if (!g_file_test (literal, G_FILE_TEST_EXISTS))
     return g_build_filename (g_get_home_dir (), text + 1, NULL);
 
@@ -215,6 +219,10 @@ set_value (const Value *value, const char *folder, GError **error)
       g_set_error_literal (error, LAG_ERROR, LAG_ERROR_USAGE, "it has no value");
       return FALSE;
     }
+
+  if ((value->key->kind == LAG_CONFIG_CITY || lag_config_key_is_path (value->key)) &&
+      strstr (value->text, " ;") != NULL)
+    doubt (value, "all of \"%s\" is the value; a comment after one begins with #", value->text);
 
   switch (value->key->kind)
     {

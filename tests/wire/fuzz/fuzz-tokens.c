@@ -23,7 +23,7 @@ open_report (const char *jws)
 static void
 read_ticket (const char *text, GPtrArray *keys, const LagKey *issuer)
 {
-  g_autoptr (LagTicketBook) book = lag_ticket_book_new (0, 1);
+  g_autoptr (LagTicketBook) book = lag_ticket_book_new (1);
   g_autofree char *payload =
       g_strdup_printf ("{\"iss\":\"%s\",\"aud\":\"%s\",%s", lag_key_get_hex (issuer),
                        lag_key_get_hex (keys->pdata[0]), text);
