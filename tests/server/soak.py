@@ -148,8 +148,8 @@ def visit(server: Server, visitors: list[Visitor], seconds: float) -> None:
 
 
 def report(when: str, server: Server) -> tuple[int, float]:
-    held = server.descriptors(), server.resident_mb()
-    print(f"| {when} | {held[0]} | {held[1]:.1f} |", flush=True)
+    held = server.descriptors(), server.own_mb()
+    print(f"| {when} | {held[0]} | {held[1]:.1f} | {server.resident_mb():.1f} |", flush=True)
     return held
 
 
@@ -165,7 +165,7 @@ def main() -> int:
             "--daily-budget-per-source", "500GB", "--unlimited", HOST,
             "--web", f"{HOST}:{WEB_PORT}") as server:
         visitors = [Visitor(server, args.cli, home, number) for number in range(VISITORS)]
-        print("| When | Descriptors | Resident MB |\n|---|---|---|")
+        print("| When | Descriptors | Own MB | Resident MB |\n|---|---|---|---|")
         time.sleep(1)  # Each thread opens a file as it starts.
         descriptors, _ = report("Before any client", server)
         # The libraries' code is paged in, and their tables are built, when they are first used.
