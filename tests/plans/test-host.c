@@ -4,6 +4,7 @@
 #include "config.h"
 
 #include <math.h>
+#include "client/core/lag-timer-source.h"
 #include "client/transport/lag-proxy.h"
 #include "lag-script.h"
 #include "client/instruments/lag-instruments.h"
@@ -201,6 +202,30 @@ test_data_limit (void)
   g_assert_true (lag_context_is_exhausted (context));
 }
 
+/* Ten stalls, each for 60% of its cycle, as when a radio scans. */
+static void
+test_beat_meets_stalls (void)
+{
+  for (gint64 cycle_us = 200000; cycle_us <= 320000; cycle_us += 1000)
+    for (gint64 start_us = 0; start_us < 1028000; start_us += 7000)
+      {
+        gint64 longest_us = 0;
+
+        for (gint64 us = lag_beat_find_us (start_us, LAG_BEAT_MS, 0); us < start_us + 10 * cycle_us;
+             us = lag_beat_find_us (us, LAG_BEAT_MS, 0))
+          longest_us = MAX (longest_us, cycle_us * 6 / 10 - (us - start_us) % cycle_us);
+        g_assert_cmpint (longest_us, >=, 20000);
+      }
+
+  /* Other people's servers are still pinged at an even rate. */
+  for (guint phase_ms = 0; phase_ms < 1000; phase_ms += LAG_BEAT_MS)
+    {
+      gint64 first_us = lag_beat_find_us (5000000, 1000, phase_ms);
+
+      g_assert_cmpint (lag_beat_find_us (first_us, 1000, phase_ms) - first_us, ==, 1028000);
+    }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -210,6 +235,7 @@ main (int argc, char **argv)
   g_test_add_func ("/host/gateway-needs-no-privileges", test_gateway);
   g_test_add_data_func ("/host/loopback-has-no-gateway", NULL, test_loopback);
   g_test_add_data_func ("/host/simulated-run-has-no-route", "simulated", test_loopback);
+  g_test_add_func ("/host/no-run-of-stalls-fits-between-the-beats", test_beat_meets_stalls);
   g_test_add_func ("/host/lan-or-not", test_lan);
   g_test_add_func ("/host/connection-id", test_connection_id);
   g_test_add_func ("/host/temporary-address-is-same-route", test_temporary_address);

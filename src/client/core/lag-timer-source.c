@@ -15,7 +15,8 @@ struct _LagTimerSource
   GSource source;
   LagTimerSourceFunc func;
   gpointer user_data;
-  gint64 interval_us;
+  guint interval_ms;
+  guint phase_ms; /* On the beat, which of an interval's beats is this timer's. */
   gboolean frugal;
 };
 
@@ -31,16 +32,18 @@ is_on_beat (guint interval_ms)
   return interval_ms > 0 && interval_ms % LAG_BEAT_MS == 0 && interval_ms <= LONGEST_ON_BEAT_MS;
 }
 
-static gint64
-stretch_to_beat_us (guint time_ms)
+gint64
+lag_beat_find_us (gint64 after_us, guint interval_ms, guint phase_ms)
 {
-  return time_ms / LAG_BEAT_MS * BEAT_US;
-}
+  static const gint64 late_us[] = { 0, 70000, 140000, 70000 };
 
-static gint64
-get_wait_us (gint64 interval_us, gint64 phase_us)
-{
-  return interval_us - (g_get_monotonic_time () + interval_us - phase_us) % interval_us;
+  for (gint64 beat = after_us / BEAT_US;; beat++)
+    {
+      gint64 time_us = beat * BEAT_US + late_us[(gsize) beat % G_N_ELEMENTS (late_us)];
+
+      if (time_us > after_us && beat % (interval_ms / LAG_BEAT_MS) == phase_ms / LAG_BEAT_MS)
+        return time_us;
+    }
 }
 
 static gboolean
@@ -48,12 +51,17 @@ dispatch (GSource *source, GSourceFunc callback, gpointer user_data)
 {
   LagTimerSource *self = (LagTimerSource *) source;
   gint64 due_us = g_source_get_ready_time (source);
+  gint64 now_us = g_source_get_time (source);
+  gint64 interval_us = (gint64) self->interval_ms * 1000;
 
   /* Another source of the same round may have stopped or moved it. */
-  if (due_us < 0 || due_us > g_source_get_time (source))
+  if (due_us < 0 || due_us > now_us)
     return G_SOURCE_CONTINUE;
 
-  due_us += ((g_source_get_time (source) - due_us) / self->interval_us + 1) * self->interval_us;
+  if (self->frugal && is_on_beat (self->interval_ms))
+    due_us = lag_beat_find_us (now_us, self->interval_ms, self->phase_ms);
+  else
+    due_us += ((now_us - due_us) / interval_us + 1) * interval_us;
   g_source_set_ready_time (source, due_us);
   self->func (self->user_data);
   return G_SOURCE_CONTINUE;
@@ -101,12 +109,11 @@ lag_timer_source_start (LagTimerSource *self, guint first_ms, guint interval_ms)
 {
   gint64 due_us = g_get_monotonic_time () + (gint64) first_ms * 1000;
 
-  self->interval_us = (gint64) interval_ms * 1000;
+  self->interval_ms = interval_ms;
   if (self->frugal && is_on_beat (interval_ms))
     {
-      self->interval_us = stretch_to_beat_us (interval_ms);
-      due_us = g_get_monotonic_time () +
-               get_wait_us (self->interval_us, stretch_to_beat_us (first_ms % interval_ms));
+      self->phase_ms = first_ms % interval_ms;
+      due_us = lag_beat_find_us (g_get_monotonic_time (), interval_ms, self->phase_ms);
     }
   g_source_set_ready_time (&self->source, interval_ms > 0 ? due_us : -1);
 }
@@ -120,12 +127,12 @@ lag_timer_source_set_interval (LagTimerSource *self, guint interval_ms)
 double
 lag_beat_get_wait_ms (LagContext *context, guint interval_ms)
 {
-  gint64 interval_us = stretch_to_beat_us (interval_ms);
-  gint64 wait_us;
+  gint64 now_us = g_get_monotonic_time ();
 
   if (!is_frugal (context) || !is_on_beat (interval_ms))
     return NAN;
 
-  wait_us = get_wait_us (interval_us, 0);
-  return (double) (wait_us < interval_us / 2 ? wait_us + interval_us : wait_us) / 1000;
+  return (double) (lag_beat_find_us (now_us + (gint64) interval_ms * 500, interval_ms, 0) -
+                   now_us) /
+         1000;
 }

@@ -10,8 +10,13 @@ G_BEGIN_DECLS
 /* In a run that may last for days, timers of up to 2 s whose interval is a multiple of this share
  * one beat, and so one wake-up, and those of one interval come together. Their first call may come
  * sooner than asked. The beat itself is 3% longer, or a stall that comes every whole number of
- * seconds could always fall between two. */
+ * seconds could always fall between two. Within each four it is uneven, or the same would hold for
+ * stalls a quarter of a second apart, as those of a Wi-Fi scan are. */
 #define LAG_BEAT_MS 250
+
+/* The first beat after a monotonic time for a timer of this interval, which comes `phase_ms` into
+ * each. */
+gint64 lag_beat_find_us (gint64 after_us, guint interval_ms, guint phase_ms);
 
 /* A repeating timer on the context's ping loop, for that thread alone. It keeps its schedule
  * however late a call was, and skips the calls that it missed altogether. */

@@ -308,15 +308,20 @@ dialled_cb (gpointer data)
                    line->error->code == LAG_ERROR_DROPPED)
             refuse_unsent (self, line);
         }
-      if (!g_cancellable_is_cancelled (line->cancellable))
+      /* One that timed out has paused already, and the next may be the one to find the line back.
+       */
+      if (!g_cancellable_is_cancelled (line->cancellable) &&
+          lag_error_get_code (line->error) != LAG_ERROR_TIMEOUT)
         self->next_dial_ms = now_ms (self) + REDIAL_PAUSE_MS;
       line_free (line);
     }
   else
     {
-      /* The first answer after a cut says when it ended, which is worth a slightly slow ping. */
+      /* The first answer after a cut says when it ended, which is worth a slightly slow ping, but
+       * not one that may have been resent. */
       if (!isnan (line->greeting_rtt_ms) &&
-          note_sign_of_life (self, fmax (line->dialled_ms, line->warmed_ms - SILENCE_MS)))
+          note_sign_of_life (self, fmax (line->dialled_ms, line->warmed_ms - SILENCE_MS)) &&
+          line->greeting_rtt_ms < read_socket (line).min_rtt_ms + LATE_MS)
         emit_ping (self, line->warmed_ms - line->greeting_rtt_ms, line->greeting_rtt_ms,
                    LAG_FATE_ANSWERED, NULL);
       if (line->remote != NULL)

@@ -123,6 +123,41 @@ lag_http_server_new_cloudflare (const char *base, const char *id, const char *or
   return g_steal_pointer (&self);
 }
 
+/* The draft's name for a URL, or the older one that deployed servers use. */
+static const char *
+get_url (JsonObject *urls, const char *name, const char *older_name)
+{
+  const char *url = lag_json_get_string (urls, name);
+
+  return url != NULL ? url : lag_json_get_string (urls, older_name);
+}
+
+LagHttpServer *
+lag_http_server_new_responsiveness (JsonObject *configuration,
+                                    const char *host,
+                                    const char *id,
+                                    const char *origin,
+                                    GError **error)
+{
+  g_autoptr (LagHttpServer) self = lag_http_server_new (LAG_HTTP_RESPONSIVENESS, id, origin);
+  JsonObject *urls = lag_json_get_object (configuration, "urls");
+
+  if (lag_json_get_number (configuration, "version") != 1 &&
+      g_strcmp0 (lag_json_get_string (configuration, "version"), "1") != 0)
+    g_set_error (error, LAG_ERROR, LAG_ERROR_PROTOCOL,
+                 "The responsiveness configuration of %s is not of version 1", host);
+  else if (!lag_http_server_set_urls (
+               self, NULL, get_url (urls, "small_download_url", "small_https_download_url"),
+               get_url (urls, "large_download_url", "large_https_download_url"),
+               get_url (urls, "upload_url", "https_upload_url"), NULL))
+    g_set_error (error, LAG_ERROR, LAG_ERROR_PROTOCOL,
+                 "The responsiveness configuration of %s lacks three URLs on one host", host);
+  else
+    return g_steal_pointer (&self);
+
+  return NULL;
+}
+
 LagHttpServer *
 lag_http_server_new_member (const LagAddress *address, const char *origin)
 {

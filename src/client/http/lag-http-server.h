@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "base/lag-json.h"
 #include "client/transport/lag-connection.h"
 #include "client/transport/lag-fetch.h"
 
@@ -59,6 +60,13 @@ gboolean lag_http_server_set_urls (LagHttpServer *self,
 
 LagHttpServer *
 lag_http_server_new_cloudflare (const char *base, const char *id, const char *origin);
+
+/* From the draft's configuration, which came from `host`. */
+LagHttpServer *lag_http_server_new_responsiveness (JsonObject *configuration,
+                                                   const char *host,
+                                                   const char *id,
+                                                   const char *origin,
+                                                   GError **error);
 
 /* The routes of a lagsight-server, which has them only with --responsiveness. */
 LagHttpServer *lag_http_server_new_member (const LagAddress *address, const char *origin);

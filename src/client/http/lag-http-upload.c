@@ -19,6 +19,7 @@ typedef struct
   gsize size;
   gsize written;
   gsize acked;
+  gsize arrived;        /* With what waits behind a lost segment, which has crossed the line too. */
   guint64 acked_before; /* By the socket, before this body. */
   double progress_ms;   /* When `acked` last grew. */
   LagHttpReply reply;
@@ -79,9 +80,13 @@ follow_upload (LagHttpStream *self, Upload *upload, GError **error)
   g_autoptr (GError) cause = NULL;
   LagTcpInfo info;
   gsize acked = upload->acked;
+  gsize arrived = upload->arrived;
 
   if (lag_tcp_info_read (lag_connection_get_socket (self->connection), &info))
-    acked = MIN (info.acked_bytes - upload->acked_before, upload->written);
+    {
+      acked = MIN (info.acked_bytes - upload->acked_before, upload->written);
+      arrived = MIN (acked + info.sacked_bytes, upload->written);
+    }
 
   if (!upload->accepted)
     upload->accepted =
@@ -93,9 +98,13 @@ follow_upload (LagHttpStream *self, Upload *upload, GError **error)
       return FALSE;
     }
 
+  if (arrived > upload->arrived)
+    {
+      lag_http_stream_count (self, self->tried_upload ? arrived - upload->arrived : 0);
+      upload->arrived = arrived;
+    }
   if (acked > upload->acked)
     {
-      lag_http_stream_count (self, self->tried_upload ? acked - upload->acked : 0);
       upload->acked = acked;
       upload->progress_ms = lag_http_stream_now_ms (self);
 

@@ -100,7 +100,7 @@ sample (gpointer state, LagScene *scene, double span_ms)
 
   scene->router_is_rationed = self->way == LAG_HOST_PING_UDP;
   sent = lag_host_pinger_send (self->pinger, self->way, self->address, NULL);
-  self->due_ms = fmax (self->due_ms + interval_ms, now_ms + interval_ms / 2);
+  self->due_ms = fmax (self->due_ms + interval_ms, now_ms + interval_ms / 4);
   if (self->way == LAG_HOST_PING_UDP)
     self->due_ms = now_ms + UDP_INTERVAL_MS;
 

@@ -57,15 +57,6 @@ judge_coordinator (Search *self, const Guess *guess, LagReply *reply)
          lag_json_get_array (object, "extenders") != NULL;
 }
 
-/* The draft's name for a URL, or the older one that deployed servers use. */
-static const char *
-get_url (JsonObject *urls, const char *name, const char *older_name)
-{
-  const char *url = lag_json_get_string (urls, name);
-
-  return url != NULL ? url : lag_json_get_string (urls, older_name);
-}
-
 /* The draft's `test_endpoint` is connected to in place of the URLs' host. */
 static GSocketAddress *
 resolve_test_endpoint (Search *self, const char *host)
@@ -87,25 +78,14 @@ static gboolean
 judge_responsiveness (Search *self, const Guess *guess, LagReply *reply)
 {
   g_autoptr (JsonObject) object = parse_reply (reply);
-  JsonObject *urls = lag_json_get_object (object, "urls");
   const char *test_endpoint = lag_json_get_string (object, "test_endpoint");
 
-  if (urls == NULL)
+  if (lag_json_get_object (object, "urls") == NULL)
     return FALSE;
 
-  self->server = lag_http_server_new (LAG_HTTP_RESPONSIVENESS, self->url, self->origin);
-  if (lag_json_get_number (object, "version") != 1 &&
-      g_strcmp0 (lag_json_get_string (object, "version"), "1") != 0)
-    g_set_error (&self->error, LAG_ERROR, LAG_ERROR_PROTOCOL,
-                 "The responsiveness configuration of %s is not of version 1", self->address->host);
-  else if (!lag_http_server_set_urls (
-               self->server, NULL, get_url (urls, "small_download_url", "small_https_download_url"),
-               get_url (urls, "large_download_url", "large_https_download_url"),
-               get_url (urls, "upload_url", "https_upload_url"), NULL))
-    g_set_error (&self->error, LAG_ERROR, LAG_ERROR_PROTOCOL,
-                 "The responsiveness configuration of %s lacks three URLs on one host",
-                 self->address->host);
-  else if (test_endpoint != NULL && *test_endpoint != '\0')
+  self->server = lag_http_server_new_responsiveness (object, self->address->host, self->url,
+                                                     self->origin, &self->error);
+  if (self->server != NULL && test_endpoint != NULL && *test_endpoint != '\0')
     self->server->remote = resolve_test_endpoint (self, test_endpoint);
 
   return TRUE;

@@ -38,6 +38,7 @@
 #define STEERING_RTTS 5.0
 #define MIN_STEERING_MS 100.0
 #define MAX_LAG_MS 1000.0
+#define SURE_GAINS 3
 
 /* A longer silence is a stall. A shaper would not make that good, and nor does this. */
 #define GAP_RTTS 2.0
@@ -106,6 +107,24 @@ note_arrivals (LagReceivePacer *self, guint64 received_bytes, double now_ms)
   self->arrived_ms = now_ms;
 }
 
+/* A lag from a slow spell, as while a radio wakes, would be made good at the line's full speed and
+ * so fill its queue. A window that is much too wide shows by a rate that stays above the pace. */
+static void
+forgive_lag (LagReceivePacer *self, double now_ms, double steering_ms)
+{
+  double lag_ms = now_ms - self->due_ms;
+  double since_ms = now_ms - self->checked_ms;
+
+  if (since_ms < steering_ms)
+    return;
+
+  self->n_gains = self->checked_lag_ms - lag_ms > (CATCH_UP - 1) * since_ms ? self->n_gains + 1 : 0;
+  if (lag_ms > steering_ms / 2 && self->n_gains >= SURE_GAINS)
+    self->due_ms += lag_ms / 2;
+  self->checked_ms = now_ms;
+  self->checked_lag_ms = now_ms - self->due_ms;
+}
+
 void
 lag_receive_pacer_wait (LagReceivePacer *self, GSocket *socket, GCancellable *cancellable)
 {
@@ -124,6 +143,7 @@ lag_receive_pacer_wait (LagReceivePacer *self, GSocket *socket, GCancellable *ca
       double steering_ms = fmax (STEERING_RTTS * self->pace.rtt_ms, MIN_STEERING_MS);
       double window_bytes = get_window_bytes (&self->pace) * (1 + lag_ms / steering_ms);
 
+      forgive_lag (self, now_ms, steering_ms);
       /* The kernel's own tuning raises the limit again, so it is set every time. */
       g_socket_set_option (socket, IPPROTO_TCP, TCP_WINDOW_CLAMP,
                            (int) CLAMP (window_bytes, MIN_BUFFER_BYTES, G_MAXINT), NULL);

@@ -30,6 +30,9 @@ typedef struct
   guint64 received_bytes;
   double arrived_ms; /* When that last grew. */
   double due_ms;     /* When, at the pace, it would have come; NAN while the sender speeds up. */
+  double checked_ms; /* When the lag behind that was last compared, and what it was. */
+  double checked_lag_ms;
+  guint n_gains; /* How often in a row it had shrunk. */
 } LagReceivePacer;
 
 void lag_receive_pacer_init (LagReceivePacer *self, const LagPace *pace);

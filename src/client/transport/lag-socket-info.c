@@ -38,6 +38,7 @@ lag_tcp_info_read (GSocket *socket, LagTcpInfo *info)
   info->tells_duplicates = size > offsetof (struct tcp_info, tcpi_dsack_dups) &&
                            (kernel.tcpi_options & TCPI_OPT_SACK) != 0;
   info->acked_bytes = kernel.tcpi_bytes_acked;
+  info->sacked_bytes = (guint64) kernel.tcpi_sacked * kernel.tcpi_snd_mss;
   info->received_bytes = kernel.tcpi_bytes_received;
   return TRUE;
 }

@@ -21,6 +21,7 @@ typedef struct
   double since_sent_ms; /* Since data last left, for the first time or again. */
   double since_acked_ms;
   guint64 acked_bytes;
+  guint64 sacked_bytes; /* Roughly what has arrived beyond those, behind a lost segment. */
   guint64 received_bytes;
   guint32 segment_bytes;
   guint32 window_segments;

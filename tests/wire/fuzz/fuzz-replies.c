@@ -4,11 +4,13 @@
 #include "config.h"
 
 #include "client/extender/lag-listing.h"
+#include "client/http/lag-http-server.h"
 #include "fuzz.h"
 #include "base/lag-json.h"
 #include "wire/lag-protocol.h"
 
-/* The input is tried as a coordinator's reply to every route. */
+/* The input is tried as a coordinator's reply to every route, and as a responsiveness
+ * configuration. */
 int
 LLVMFuzzerTestOneInput (const guint8 *data, gsize size)
 {
@@ -16,6 +18,7 @@ LLVMFuzzerTestOneInput (const guint8 *data, gsize size)
   g_autoptr (JsonObject) reply = NULL;
   g_autoptr (LagListing) listing = NULL;
   g_autoptr (LagTicket) ticket = NULL;
+  g_autoptr (LagHttpServer) server = NULL;
   g_autoptr (GError) refusal = NULL;
   g_autofree char *token = NULL;
   g_auto (LagVisitor) visitor = { 0 };
@@ -45,5 +48,14 @@ LLVMFuzzerTestOneInput (const guint8 *data, gsize size)
   token = lag_listing_read_guest (reply, 1800000000, &lifetime_s);
   g_assert_cmpint (lifetime_s, >=, 0);
   lag_listing_read_visitor (reply, &visitor);
+
+  server = lag_http_server_new_responsiveness (reply, "host", "https://host/", NULL, NULL);
+  if (server != NULL)
+    {
+      const char *host = lag_http_server_get_host (server);
+
+      g_assert_cmpstr (host, !=, "");
+      g_assert_cmpint (g_ascii_strcasecmp (host, g_uri_get_host (server->upload)), ==, 0);
+    }
   return 0;
 }
