@@ -89,8 +89,14 @@ gboolean lag_analysis_has_found (const LagAnalysis *self, LagTone tone);
 /* Fills `quiet` and the result's baseline from the main server's pings. */
 void lag_analysis_study_baseline (LagAnalysis *self);
 
-/* How far apart the levels lie that any trace stood at in the quiet spans; 0 when it kept to one.
- */
+/* Sets the lowest and the highest level that a trace stood at, and returns whether the path shifts
+ * between them. */
+gboolean lag_analysis_find_levels (const LagAnalysis *self,
+                                   const LagTrace *trace,
+                                   double *low_ms,
+                                   double *high_ms);
+
+/* How far apart those lie; 0 when it kept to one. */
 double lag_analysis_measure_shift_ms (const LagAnalysis *self, const LagTrace *trace);
 
 /* A series without the pings that met a stall, unless those are most of it. */
@@ -148,6 +154,10 @@ void lag_analysis_measure_probes (LagAnalysis *self,
 /* Whether a delay on the way to a witness is the one that was seen on the way to a server. */
 gboolean lag_queue_is_shared (double seen_ms, double witness_ms);
 LagQueue lag_queue_decide (double seen_ms, double gateway_ms, guint n_others, guint n_sharing);
+
+/* Whether a brief delay was clearly beyond the router. That is pinged less often, so a part of the
+ * delay there does not clear it. */
+gboolean lag_queue_spares_gateway (double seen_ms, double gateway_ms);
 
 /* Places a load's queue by how far that percentile rose at the gateway and the other servers. */
 void lag_analysis_place_queue (LagAnalysis *self, LagLoad *load, double percent);

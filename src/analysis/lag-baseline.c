@@ -15,19 +15,10 @@
 /* What the delay does by itself. The methods take one idle figure for granted, and on many lines
  * there is none: the path shifts, the radio sleeps, or everything stalls now and then. */
 
-/* A level is a stretch of quiet time in which the round trip stands still. A queue never does for
- * long, since TCP keeps probing it. */
-#define PIECE_MS 3000.0
-#define MIN_PIECE_PINGS 7
-#define MIN_SPARSE_PINGS 4 /* In twice the time. */
-#define FLAT_MS 2.0
-#define MIN_SHIFT_MS 10.0
-#define MAX_REST_SHIFT_MS 100.0
-#define RARE_LEVEL_PERCENT 3.0
-
 /* A sleeping radio makes each ping wait for another part of the beacon's period. */
 #define MIN_SLEEP_STEP_MS 10.0
 #define MIN_SLEEP_MS 15.0
+#define MIN_SLEEP_STEPS 14
 #define WAKING_MS 1500.0
 
 /* A queue grows by degrees. A stall leaps from one ping to the next, and is gone as quickly. */
@@ -36,12 +27,7 @@
 #define PACKET_BITS 12000.0
 #define STALL_END_MS 300.0
 #define STALL_JOIN_MS 1000.0
-
-typedef struct
-{
-  double floor_ms;
-  double spread_ms;
-} Piece;
+#define AROUND_MS 3000.0
 
 static void
 add_span (GArray *spans, double start_ms, double end_ms)
@@ -124,152 +110,6 @@ find_quiet_spans (LagAnalysis *self, const LagTrace *trace)
   add_span (self->quiet, from_ms, recording->duration_ms);
 }
 
-static GArray *
-list_pieces (const LagAnalysis *self, const LagTrace *trace, double short_piece_ms)
-{
-  GArray *pieces = g_array_new (FALSE, FALSE, sizeof (Piece));
-
-  for (guint i = 0; i < trace->rollups->len; i++)
-    {
-      const LagRollup *rollup = &g_array_index (trace->rollups, LagRollup, i);
-
-      if (rollup->answered >= MIN_PIECE_PINGS)
-        g_array_append_vals (pieces,
-                             &(Piece){ rollup->min_ms, 2 * (rollup->p50_ms - rollup->min_ms) }, 1);
-    }
-
-  for (guint i = 0; i < self->quiet->len; i++)
-    {
-      const LagSpan *span = &g_array_index (self->quiet, LagSpan, i);
-      g_autoptr (GArray) pings = lag_series_watched (trace, span->start_ms, span->end_ms);
-      g_autoptr (GArray) rtts = g_array_new (FALSE, FALSE, sizeof (double));
-      double piece_ms = span->end_ms - span->start_ms < 2 * PIECE_MS ? short_piece_ms : PIECE_MS;
-      double start_ms = NAN;
-
-      for (guint j = 0; j < pings->len; j++)
-        {
-          const LagPing *ping = &g_array_index (pings, LagPing, j);
-          double floor_ms;
-
-          start_ms = fmin (start_ms, ping->sent_ms);
-          if (ping->fate == LAG_FATE_ANSWERED)
-            g_array_append_val (rtts, ping->rtt_ms);
-          if (rtts->len <
-                  (ping->sent_ms >= start_ms + 2 * PIECE_MS ? MIN_SPARSE_PINGS : MIN_PIECE_PINGS) ||
-              (ping->sent_ms < start_ms + piece_ms && j + 1 < pings->len))
-            continue;
-
-          floor_ms = lag_stats_percentile (rtts, 0);
-          g_array_append_vals (pieces,
-                               &(Piece){ floor_ms, lag_stats_percentile (rtts, 75) - floor_ms }, 1);
-          g_array_set_size (rtts, 0);
-          start_ms = NAN;
-        }
-    }
-
-  return pieces;
-}
-
-static gboolean
-find_levels_among (GArray *pieces, double *low_ms, double *high_ms)
-{
-  g_autoptr (GArray) spreads = g_array_new (FALSE, FALSE, sizeof (double));
-  g_autoptr (GArray) levels = g_array_new (FALSE, FALSE, sizeof (double));
-  double jitter_ms, flat_ms, least_ms;
-  guint n_raised = 0;
-  guint n_raised_flat = 0;
-
-  for (guint i = 0; i < pieces->len; i++)
-    g_array_append_val (spreads, g_array_index (pieces, Piece, i).spread_ms);
-  jitter_ms = lag_stats_percentile (spreads, 25);
-  flat_ms = fmax (FLAT_MS, 2.5 * jitter_ms);
-  least_ms = fmax (MIN_SHIFT_MS, 3 * jitter_ms);
-
-  for (guint i = 0; i < pieces->len; i++)
-    if (g_array_index (pieces, Piece, i).spread_ms <= flat_ms)
-      g_array_append_val (levels, g_array_index (pieces, Piece, i).floor_ms);
-  *low_ms = lag_stats_percentile (levels, RARE_LEVEL_PERCENT);
-  *high_ms = lag_stats_percentile (levels, 100 - RARE_LEVEL_PERCENT);
-
-  for (guint i = 0; i < pieces->len; i++)
-    {
-      const Piece *piece = &g_array_index (pieces, Piece, i);
-
-      n_raised += piece->floor_ms >= *low_ms + least_ms;
-      n_raised_flat += piece->floor_ms >= *low_ms + least_ms && piece->spread_ms <= flat_ms;
-    }
-
-  return *high_ms - *low_ms >= least_ms && 2 * n_raised_flat > n_raised;
-}
-
-/* Sets the lowest and the highest level, and returns whether the path shifts between them. The rest
- * between two loads is so short that one step within it can hide both levels, so it is also tried
- * in halves. */
-static gboolean
-find_levels (const LagAnalysis *self, const LagTrace *trace, double *low_ms, double *high_ms)
-{
-  g_autoptr (GArray) whole = list_pieces (self, trace, PIECE_MS);
-  g_autoptr (GArray) halves = NULL;
-  double half_low_ms, half_high_ms;
-
-  if (find_levels_among (whole, low_ms, high_ms))
-    return TRUE;
-
-  halves = list_pieces (self, trace, PIECE_MS / 2);
-  if (!find_levels_among (halves, &half_low_ms, &half_high_ms))
-    return FALSE;
-
-  *low_ms = half_low_ms;
-  *high_ms = half_high_ms;
-  return TRUE;
-}
-
-/* The graded test's loads may meet a level that lasts only into the short rest after one. A queue
- * of that length would have been gone by then. */
-static gboolean
-find_level_in_rest (const LagAnalysis *self, const LagTrace *trace, double *low_ms, double *high_ms)
-{
-  g_autoptr (GArray) idle = lag_series_watched (trace, self->idle_start_ms, self->idle_end_ms);
-  double idle_ms = lag_series_percentile (idle, 5);
-  double rest_ms = NAN;
-
-  for (guint i = 1; i < self->quiet->len; i++)
-    {
-      const LagSpan *span = &g_array_index (self->quiet, LagSpan, i);
-      g_autoptr (GArray) pings = lag_series_watched (trace, span->start_ms, span->end_ms);
-      double floor_ms = lag_series_percentile (pings, 0);
-
-      if (pings->len >= 2 * MIN_PIECE_PINGS && floor_ms >= idle_ms + 2 * MIN_SHIFT_MS &&
-          floor_ms < idle_ms + MAX_REST_SHIFT_MS &&
-          lag_series_percentile (pings, 75) <= floor_ms + MIN_SHIFT_MS / 2)
-        rest_ms = fmax (rest_ms, floor_ms);
-    }
-  if (isnan (rest_ms))
-    return FALSE;
-
-  *low_ms = fmin (*low_ms, idle_ms);
-  *high_ms = rest_ms;
-  return TRUE;
-}
-
-static gboolean
-find_any_levels (const LagAnalysis *self, const LagTrace *trace, double *low_ms, double *high_ms)
-{
-  return find_levels (self, trace, low_ms, high_ms) ||
-         (lag_analysis_has (self, LAG_TRAIT_GRADED) &&
-          find_level_in_rest (self, trace, low_ms, high_ms));
-}
-
-double
-lag_analysis_measure_shift_ms (const LagAnalysis *self, const LagTrace *trace)
-{
-  double low_ms, high_ms;
-
-  return find_any_levels (self, trace, &low_ms, &high_ms) ? high_ms - low_ms
-         : isnan (low_ms)                                 ? (double) NAN
-                                                          : 0;
-}
-
 /* The median change from one ping to the next, which a stall here and there leaves alone. */
 static double
 typical_step_ms (GArray *series)
@@ -283,7 +123,7 @@ typical_step_ms (GArray *series)
         &(double){ fabs (g_array_index (rtts, double, i) - g_array_index (rtts, double, i - 1)) },
         1);
 
-  return steps->len >= 2 * MIN_PIECE_PINGS ? lag_stats_percentile (steps, 50) : (double) NAN;
+  return steps->len >= MIN_SLEEP_STEPS ? lag_stats_percentile (steps, 50) : (double) NAN;
 }
 
 double
@@ -324,10 +164,10 @@ get_least_stall_ms (const LagAnalysis *self, double time_ms)
 
   for (LagDirection direction = 0; direction < LAG_N_DIRECTIONS; direction++)
     {
-      double start_ms = time_ms - 2 * PIECE_MS;
-      double end_ms = time_ms + 2 * PIECE_MS;
+      double start_ms = time_ms - 2 * AROUND_MS;
+      double end_ms = time_ms + 2 * AROUND_MS;
 
-      if (!isnan (lag_rates_mean_mbps (self->recording, direction, time_ms - PIECE_MS / 3,
+      if (!isnan (lag_rates_mean_mbps (self->recording, direction, time_ms - AROUND_MS / 3,
                                        time_ms + LAG_BUCKET_MS)))
         mbps = fmin (mbps, lag_rates_mean_mbps (self->recording, direction, start_ms, end_ms));
     }
@@ -380,6 +220,7 @@ find_stalls (LagAnalysis *self, GArray *pings)
   g_autoptr (GArray) leaps = g_array_new (FALSE, FALSE, sizeof (double));
   g_autoptr (GArray) starts = g_array_new (FALSE, FALSE, sizeof (double));
   double before_ms = NAN;
+  guint n_in_a_row = 0;
 
   for (guint i = 0; i < pings->len; i++)
     {
@@ -399,7 +240,10 @@ find_stalls (LagAnalysis *self, GArray *pings)
               add_span (stalls, ping->sent_ms - STALL_END_MS,
                         ping->sent_ms + leap_ms + STALL_END_MS);
               g_array_append_val (starts, ping->sent_ms);
+              n_in_a_row = 0;
             }
+          n_in_a_row++;
+          baseline->most_in_a_row = MAX (baseline->most_in_a_row, n_in_a_row);
         }
       if (ping->fate == LAG_FATE_ANSWERED)
         before_ms = ping->rtt_ms;
@@ -420,8 +264,9 @@ lag_analysis_measure_stall_ms (const LagAnalysis *self, const LagTrace *trace)
       const LagSpan *stall = &g_array_index (stalls, LagSpan, i);
       g_autoptr (GArray) during = lag_series_watched (trace, stall->start_ms, stall->end_ms);
       g_autoptr (GArray) before =
-          lag_series_watched (trace, stall->start_ms - PIECE_MS, stall->start_ms);
-      double rise_ms = lag_series_percentile (during, 100) - lag_series_percentile (before, 50);
+          lag_series_watched (trace, stall->start_ms - AROUND_MS, stall->start_ms);
+      /* The very slowest of many pings over TCP was resent. */
+      double rise_ms = lag_series_percentile (during, 97) - lag_series_percentile (before, 50);
 
       if (!isnan (rise_ms))
         g_array_append_val (rises, rise_ms);
@@ -441,7 +286,8 @@ lag_analysis_study_baseline (LagAnalysis *self)
   find_quiet_spans (self, trace);
   find_sleep (self, pings);
   if (isnan (baseline->awake_ms))
-    baseline->shifts = find_any_levels (self, trace, &baseline->low_ms, &baseline->high_ms);
+    baseline->shifts =
+        lag_analysis_find_levels (self, trace, &baseline->low_ms, &baseline->high_ms);
   /* Without loads, the spikes say the same of all servers at once. */
   if (lag_analysis_has (self, LAG_TRAIT_LOADS))
     find_stalls (self, pings);

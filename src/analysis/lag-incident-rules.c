@@ -15,6 +15,7 @@
 /* What happens without any load of ours: silences, spikes, a shifting path and a sleeping radio. */
 
 #define SERIOUS_SPIKE_MS 150.0
+#define RUN_OF_STALLS 5
 #define RARE_SPIKE_GAP_MS (30 * 60 * 1000.0)
 
 /* Where most of the marks were. */
@@ -129,7 +130,7 @@ find_shifting_baseline (LagAnalysis *self)
     {
       const LagLoad *load = &self->result->loads[direction];
 
-      if (load->cause == LAG_CAUSE_SHIFT && !baseline->shifts)
+      if (load->cause == LAG_CAUSE_SHIFT)
         shift_ms = fmax (shift_ms, load->added_ms - load->queue_ms);
     }
   /* A change of route, and perhaps one back, is no path that keeps moving. */
@@ -269,8 +270,18 @@ find_failing_peak_ms (const LagResult *result)
   return peak_ms;
 }
 
+/* Stalls that follow each other for a while are heard in a call, even where no scored phase met
+ * them. In a bloated line they may be the queue's own doing. */
+static gboolean
+has_run_of_stalls (const LagResult *result)
+{
+  return result->baseline.most_in_a_row >= RUN_OF_STALLS &&
+         result->baseline.stall_ms >= 2 * LAG_BLOAT_MS &&
+         !(fmax (result->loads[LAG_DOWN].queue_ms, result->loads[LAG_UP].queue_ms) >= LAG_BLOAT_MS);
+}
+
 /* Under load, spikes are told from the queue by their shape. Odd ones matter when they made the
- * rise, or fail a score. */
+ * rise, fail a score or come in a run. */
 static void
 add_stalls (LagAnalysis *self, gboolean periodic)
 {
@@ -284,7 +295,7 @@ add_stalls (LagAnalysis *self, gboolean periodic)
 
   if ((!isnan (baseline->period_ms)) != periodic ||
       (2 * unexplained->len < self->stalls->len && baseline->stall_ms >= 2 * LAG_BLOAT_MS) ||
-      !(periodic || (made_rise && !self->gateway_unsteady)))
+      !(periodic || ((made_rise || has_run_of_stalls (result)) && !self->gateway_unsteady)))
     return;
 
   finding = lag_analysis_add_finding (

@@ -147,8 +147,9 @@ place_spike (const LagRecording *recording, const double *usual, LagMark *spike)
   /* The gateway is pinged less often. A spike that fell between its pings may have been there. */
   if (spike->place == LAG_QUEUE_ACCESS && isnan (gateway_ms) && !isnan (usual[n_servers]))
     spike->place = LAG_QUEUE_UNKNOWN;
-  spike->site = lag_queue_get_site (spike->place, !isnan (gateway_ms),
-                                    lag_recording_get_medium_at (recording, spike->start_ms));
+  spike->site =
+      lag_queue_get_site (spike->place, lag_queue_spares_gateway (spike->peak_ms, gateway_ms),
+                          lag_recording_get_medium_at (recording, spike->start_ms));
 }
 
 static void

@@ -271,6 +271,12 @@ lag_analysis_decide_queue (LagAnalysis *self)
     diagnosis->queue = result->has_verdict && !room_left ? LAG_QUEUE_NONE : LAG_QUEUE_UNKNOWN;
 }
 
+gboolean
+lag_queue_spares_gateway (double seen_ms, double gateway_ms)
+{
+  return gateway_ms < seen_ms / 4;
+}
+
 LagSite
 lag_analysis_place (const LagAnalysis *self,
                     double (*measure_ms) (const LagAnalysis *self, const LagTrace *trace))
@@ -294,5 +300,5 @@ lag_analysis_place (const LagAnalysis *self,
 
   /* The witnesses have fewer pings, so their silence does not clear the line. */
   return lag_queue_get_site (lag_queue_decide (seen_ms, gateway_ms, n_sharing, n_sharing),
-                             !isnan (gateway_ms), recording->medium);
+                             lag_queue_spares_gateway (seen_ms, gateway_ms), recording->medium);
 }

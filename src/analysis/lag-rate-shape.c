@@ -16,6 +16,8 @@
 #define RAMP_MS 2000.0 /* While the streams get up to speed. */
 #define MIN_WINDOW_MS 1000.0
 #define MIN_WINDOWS 6
+#define MAX_BUCKETS 14400
+#define CEILING_BUCKETS 8
 
 /* One lost packet stalls the count for a round trip or two. */
 #define REPAIR_RTTS 4
@@ -25,6 +27,7 @@
 #define MIN_EXPLAINED 0.7
 #define STEADY_RATE 0.6
 #define STANDING_QUEUE_MS 3.0
+#define LOSSY_PERCENT 0.25
 
 typedef struct
 {
@@ -33,22 +36,94 @@ typedef struct
   double rise_ms;
 } Window;
 
+/* The highest rate that the line kept up for most of two seconds. */
+static double
+find_ceiling_mbps (GArray *rates)
+{
+  g_autoptr (GArray) near = g_array_new (FALSE, FALSE, sizeof (double));
+  double ceiling_mbps = NAN;
+
+  for (guint i = 0; i + CEILING_BUCKETS <= rates->len; i++)
+    {
+      g_array_set_size (near, 0);
+      for (guint j = i; j < i + CEILING_BUCKETS; j++)
+        g_array_append_vals (near, &(double){ fmax (g_array_index (rates, double, j), 0) }, 1);
+      ceiling_mbps = fmax (ceiling_mbps, lag_stats_percentile (near, 30));
+    }
+
+  return ceiling_mbps;
+}
+
+/* TCP hands over at once what had waited behind a lost packet. So what is above the ceiling crossed
+ * the line in the dips before, as far as there were any. */
+static void
+undo_repairs (GArray *rates)
+{
+  g_autofree double *late_mbps = g_new0 (double, rates->len);
+  double ceiling_mbps = find_ceiling_mbps (rates);
+  double short_mbps = 0;
+  double waiting_mbps = 0;
+
+  for (guint i = 0; i < rates->len; i++)
+    {
+      double over_mbps = g_array_index (rates, double, i) - ceiling_mbps;
+
+      late_mbps[i] = fmin (fmax (over_mbps, 0), short_mbps);
+      short_mbps += fmax (-over_mbps, 0) - late_mbps[i];
+    }
+
+  for (guint i = rates->len; i-- > 0;)
+    {
+      double *mbps = &g_array_index (rates, double, i);
+      double change_mbps = fmin (fmax (ceiling_mbps - *mbps, 0), waiting_mbps) - late_mbps[i];
+
+      *mbps += change_mbps;
+      waiting_mbps -= change_mbps;
+    }
+}
+
+/* The rate of each bucket, and NAN before the first byte. */
+static GArray *
+list_rates (const LagAnalysis *self, const LagLoad *load, double since_ms)
+{
+  GArray *rates = g_array_new (FALSE, FALSE, sizeof (double));
+
+  for (guint i = 0; since_ms + i * LAG_BUCKET_MS < load->end_ms && i < MAX_BUCKETS; i++)
+    {
+      double start_ms = since_ms + i * LAG_BUCKET_MS;
+      double mbps = lag_rates_mean_mbps (self->recording, load->direction, start_ms,
+                                         fmin (start_ms + LAG_BUCKET_MS, load->end_ms));
+
+      g_array_append_val (rates, mbps);
+    }
+  undo_repairs (rates);
+
+  return rates;
+}
+
 static GArray *
 list_windows (const LagAnalysis *self, const LagLoad *load, double since_ms, double width_ms)
 {
   GArray *windows = g_array_new (FALSE, FALSE, sizeof (Window));
+  g_autoptr (GArray) rates = list_rates (self, load, since_ms);
   double idle_ms = lag_analysis_get_baseline_ms (self, load->server, self->result->idle.p5_ms);
+  guint width = (guint) fmin (width_ms / LAG_BUCKET_MS, MAX_BUCKETS);
 
-  for (guint i = 0; since_ms + (i + 1) * width_ms <= load->end_ms + LAG_BUCKET_MS && i < 3600; i++)
+  for (guint first = 0; first + width <= rates->len + 1; first += width)
     {
-      double start_ms = since_ms + i * width_ms;
+      double start_ms = since_ms + first * LAG_BUCKET_MS;
       g_autoptr (GArray) probes = lag_series_probes (lag_analysis_trace (self, load->server),
                                                      start_ms, start_ms + width_ms);
-      Window window = { lag_rates_mean_mbps (self->recording, load->direction, start_ms,
-                                             fmin (start_ms + width_ms, load->end_ms)),
-                        start_ms, lag_series_percentile (probes, 50) - idle_ms };
+      Window window = { 0, start_ms, lag_series_percentile (probes, 50) - idle_ms };
+      guint n_counted = 0;
 
-      if (!isnan (window.mbps) &&
+      for (guint i = first; i < MIN (first + width, rates->len); i++)
+        {
+          window.mbps += fmax (g_array_index (rates, double, i), 0);
+          n_counted += isnan (g_array_index (rates, double, i)) ? 0 : 1;
+        }
+      window.mbps /= MAX (n_counted, 1);
+      if (n_counted > 0 &&
           !lag_analysis_was_disturbed (self, start_ms - MIN_WINDOW_MS, start_ms + width_ms))
         g_array_append_val (windows, window);
     }
@@ -174,8 +249,10 @@ lag_analysis_measure_rate_shape (LagAnalysis *self, LagLoad *load, double since_
   g_autoptr (GArray) windows = list_windows (self, load, since_ms + RAMP_MS, width_ms);
 
   load->shape.lasting_mbps = load->mbps;
-  /* With no queue to feed on, TCP slows down whenever the path gets longer. */
-  if (self->result->baseline.shifts && load->queue_ms < LAG_BLOAT_MS)
+  /* With no queue to feed on, TCP slows down whenever the path gets longer or loses packets. */
+  if ((self->result->baseline.shifts ||
+       lag_loss_get_interval (&self->result->idle.loss).low > LOSSY_PERCENT) &&
+      load->queue_ms < LAG_BLOAT_MS)
     return;
   if (windows->len >= MIN_WINDOWS && !find_burst (windows, since_ms, &load->shape))
     find_swing (windows, width_ms >= REPAIR_RTTS * rtt_ms, &load->shape);

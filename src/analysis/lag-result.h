@@ -13,7 +13,7 @@ G_BEGIN_DECLS
 /* The figures and findings of a recording, finished or not. What was not measured is NAN. */
 
 /* Raise it whenever a rule gives another figure or code for the same recording. */
-#define LAG_ANALYSIS_VERSION 6
+#define LAG_ANALYSIS_VERSION 7
 
 typedef struct
 {
@@ -165,9 +165,10 @@ typedef struct
   gboolean shifts; /* They are so far apart that neither is the baseline. */
   double awake_ms; /* NAN, unless a quiet link answers more slowly than a busy one. */
   double asleep_ms;
-  GArray *stalls;   /* LagSpan: everything was held up, and then came at once. */
-  double stall_ms;  /* The typical delay that they added. */
-  double period_ms; /* NAN unless they come regularly. */
+  GArray *stalls;      /* LagSpan: everything was held up, and then came at once. */
+  double stall_ms;     /* The typical delay that they added. */
+  double period_ms;    /* NAN unless they come regularly. */
+  guint most_in_a_row; /* How many stalls the worst of those spans joins. */
 } LagBaseline;
 
 /* How a load's rate went over time. */

@@ -133,8 +133,9 @@ judge (const LagRecording *recording,
   if (gateway_ms >= LAG_BLOAT_MS)
     spike.peak_ms = fmax (spike.peak_ms, fmin (gateway_ms, highest->added_ms));
   spike.place = lag_queue_decide (spike.peak_ms, gateway_ms, n_others, n_others);
-  spike.site = lag_queue_get_site (spike.place, !isnan (gateway_ms),
-                                   lag_recording_get_medium_at (recording, spike.start_ms));
+  spike.site =
+      lag_queue_get_site (spike.place, lag_queue_spares_gateway (spike.peak_ms, gateway_ms),
+                          lag_recording_get_medium_at (recording, spike.start_ms));
   return spike;
 }
 

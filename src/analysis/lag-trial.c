@@ -78,6 +78,28 @@ measure_added_ms (const LagAnalysis *self,
           : lag_analysis_get_baseline_ms (self, load->server, result->idle.p5_ms));
 }
 
+/* A pace just above the line fills a deep buffer so slowly that a short trial sees little of it. */
+static gboolean
+keeps_growing (const LagAnalysis *self, const LagLoad *load, LagSpan span)
+{
+  double third_ms = (span.end_ms - span.start_ms) / 3;
+  double before_ms = -INFINITY;
+
+  for (guint i = 0; i < 3; i++)
+    {
+      g_autoptr (GArray) probes =
+          lag_series_probes (lag_analysis_trace (self, load->server), span.start_ms + i * third_ms,
+                             span.start_ms + (i + 1) * third_ms);
+      double rtt_ms = lag_series_percentile (probes, 50);
+
+      if (!(rtt_ms >= before_ms + FLAT_MS))
+        return FALSE;
+      before_ms = rtt_ms;
+    }
+
+  return TRUE;
+}
+
 static LagTrial
 measure_try (const LagAnalysis *self, const LagLoad *load, const LagPhase *phase, LagSpan span)
 {
@@ -95,7 +117,8 @@ measure_try (const LagAnalysis *self, const LagLoad *load, const LagPhase *phase
 
   trial.carried = trial.mbps >= CARRIED_SHARE * trial.pace_mbps;
   trial.confirms =
-      trial.added_ms <= load->queue_ms / 2 && (trial.carried || trial.added_ms < LAG_BLOAT_MS);
+      trial.added_ms <= load->queue_ms / 2 &&
+      (trial.added_ms < LAG_BLOAT_MS || (trial.carried && !keeps_growing (self, load, span)));
   return trial;
 }
 

@@ -38,6 +38,7 @@ analysis_sources = files(
   'lag-saturation.c',
   'lag-score.c',
   'lag-shaper.c',
+  'lag-shifts.c',
   'lag-targets.c',
   'lag-slow-pings.c',
   'lag-sparse-spikes.c',

@@ -143,6 +143,14 @@ test_each_kind_of_line_gets_its_findings (void)
       "bufferbloat@home_or_line↑ bufferbloat@home_or_line↓ variable_rate@home_or_line↓ "
       "variable_rate@home_or_line↑",
       { 5, 2.02 } },
+    { "level-under-load", "shifting_baseline" },
+    { "public-step-at-the-end", "shifting_baseline periodic_spikes" },
+    { "public-thin-uplink", "ack_congestion@home_or_line↑ bufferbloat@home_or_line↑", { 0, 0.39 } },
+    { "public-stalls-at-home", "periodic_spikes@home" },
+    { "public-unscored-stalls", "delay_spikes@home_or_line" },
+    { "public-long-repair", "bufferbloat@home↓ bufferbloat@home↑ radio_sleep@home" },
+    { "public-loss", "packet_loss@line" },
+    { "public-growing-trial", "bufferbloat@home_or_line↑" },
     { "world-burst", "bufferbloat@home_or_line↑ bufferbloat@home_or_line↓" },
   };
 

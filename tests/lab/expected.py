@@ -102,8 +102,6 @@ def expect_of_load(story: Story, expected: Expected) -> None:
     )
     expected.add("small_packet_priority", link.priority_bytes, graded and bloated)
     expected.add("flow_queueing", link.flow_queueing, graded and bloated and not story.line.public)
-    # The forwarder counts only the datagrams that a queue drops, and public servers get none.
-    expected.add("loaded_loss", story.line.public and link.dropping != "bytes")
     expected.add(
         "loaded_loss",
         any(load.overflow_percent >= SOME_LOSS_PERCENT for load in loads)

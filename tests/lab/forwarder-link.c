@@ -29,6 +29,14 @@ pass_udp_limit (const Link *self, Side *side, const Packet *packet)
 }
 
 static gboolean
+is_ping (const Packet *packet)
+{
+  return packet->protocol == IPPROTO_TCP
+             ? packet->tcp_payload > 0 && packet->tcp_payload < MIN_LOAD_PAYLOAD
+             : packet->protocol != IPPROTO_UDP;
+}
+
+static gboolean
 pass_line (Link *self, Side *side, Packet *packet)
 {
   double *flow_clear_us = &side->flow_clear_us[packet->client_port];
@@ -36,6 +44,7 @@ pass_line (Link *self, Side *side, Packet *packet)
   /* As in fq_codel, a flow with nothing queued goes first. */
   gboolean sparse = *flow_clear_us <= packet->due_us && packet->tcp_payload < MIN_LOAD_PAYLOAD;
 
+  side->pings_offered += is_ping (packet) ? 1 : 0;
   if (self->cut || g_random_double_range (0, 100) < side->loss_percent ||
       !pass_udp_limit (self, side, packet))
     return FALSE;
@@ -49,6 +58,7 @@ pass_line (Link *self, Side *side, Packet *packet)
   if (!queue_pass (&side->queue, packet))
     {
       side->udp_overflowed += packet->protocol == IPPROTO_UDP;
+      side->pings_overflowed += is_ping (packet) ? 1 : 0;
       return FALSE;
     }
 

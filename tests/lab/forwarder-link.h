@@ -31,6 +31,8 @@ typedef struct
   guint udp_offered;
   guint udp_dropped;
   guint udp_overflowed; /* Those of the dropped that the queue dropped. */
+  guint pings_offered;  /* The same for ICMP and small TCP segments, as plain HTTP servers get. */
+  guint pings_overflowed;
 } Side;
 
 /* What happens to a packet between the two devices. It reads no clock. A setting of 0 is off. */

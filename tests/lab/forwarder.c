@@ -60,8 +60,10 @@ get_now_us (void)
 static void
 log_header (void)
 {
-  static const char *const columns[] = { "wait_us", "backlog_us", "held_us",     "late_us",
-                                         "bytes",   "udp",        "udp_dropped", "udp_overflowed" };
+  static const char *const columns[] = { "wait_us",         "backlog_us",     "held_us",
+                                         "late_us",         "bytes",          "udp",
+                                         "udp_dropped",     "udp_overflowed", "pings",
+                                         "pings_overflowed" };
 
   fputs ("unix_us cut", log_file);
   for (Direction each = DOWN; each < N_DIRECTIONS; each++)
@@ -82,11 +84,12 @@ log_until (double now_us)
         {
           Side *side = &model.sides[each];
 
-          fprintf (log_file, " %lld %lld %lld %lld %" G_GUINT64_FORMAT " %u %u %u",
+          fprintf (log_file, " %lld %lld %lld %lld %" G_GUINT64_FORMAT " %u %u %u %u %u",
                    llround (queue_get_wait_us (&side->queue, next_sample_us)),
                    llround (queue_get_backlog_us (&side->queue, next_sample_us)),
                    llround (side->held_us), llround (exits[each].late_us), exits[each].load_bytes,
-                   side->udp_offered, side->udp_dropped, side->udp_overflowed);
+                   side->udp_offered, side->udp_dropped, side->udp_overflowed, side->pings_offered,
+                   side->pings_overflowed);
         }
       fputc ('\n', log_file);
 

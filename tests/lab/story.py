@@ -55,7 +55,7 @@ class Load:
     queue_p50_ms: dict[str, float]
     queue_p90_ms: dict[str, float]
     mbps: dict[str, float]
-    overflow_percent: float  # Of the UDP round trips.
+    overflow_percent: float  # Of the probes' round trips.
 
 
 @dataclass(frozen=True)
@@ -146,7 +146,7 @@ def perform(bench: Bench, line: Line) -> tuple[Run, list[Window]]:
     return bench.finish("result", test), windows
 
 
-def read_loads(run: Run, truth: Truth) -> Iterator[Load]:
+def read_loads(run: Run, truth: Truth, public: bool) -> Iterator[Load]:
     if run.get("test") == "world":
         spans = [(each["direction"], each) for each in run.get("recording.transfers")]
     else:
@@ -163,7 +163,7 @@ def read_loads(run: Run, truth: Truth) -> Iterator[Load]:
             {each: percentile(backlogs[each], 50) for each in DIRECTIONS},
             {each: percentile(backlogs[each], 90) for each in DIRECTIONS},
             {each: truth.goodput_mbps(each, window) for each in DIRECTIONS},
-            truth.round_trip_loss_percent(window, "overflowed"),
+            truth.round_trip_loss_percent(window, f"{'pings' if public else 'udp'}_overflowed"),
         )
 
 
@@ -178,7 +178,7 @@ def play(kind: str, line: Line, programs: Programs, folder: Path) -> None:
     truth = Truth(folder / "link.log")
     whole = run.window({"start_ms": 0, "end_ms": run.get("duration_ms")})
     facts = Facts(
-        tuple(read_loads(run, truth)),
+        tuple(read_loads(run, truth, line.public)),
         tuple(Window(w.start_ms - whole.start_ms, w.end_ms - whole.start_ms) for w in windows),
         truth.round_trip_loss_percent(whole),
         truth.lateness_ms(),

@@ -72,12 +72,13 @@ class Truth:
         bits = 8 * self._gain(f"{direction}_bytes", window)
         return bits / (window.end_ms - window.start_ms) / 1000
 
-    def loss_percent(self, direction: str, window: Window, fate: str = "dropped") -> float:
-        """Of the UDP datagrams that entered the link. With "overflowed", only the queue's part."""
-        offered = self._gain(f"{direction}_udp", window)
-        return 100 * self._gain(f"{direction}_udp_{fate}", window) / max(1, offered)
+    def loss_percent(self, direction: str, window: Window, fate: str = "udp_dropped") -> float:
+        """Of the UDP datagrams that entered the link. "udp_overflowed" is the queue's part, and
+        "pings_overflowed" the same for ICMP and small TCP segments."""
+        offered = self._gain(f"{direction}_{fate.partition('_')[0]}", window)
+        return 100 * self._gain(f"{direction}_{fate}", window) / max(1, offered)
 
-    def round_trip_loss_percent(self, window: Window, fate: str = "dropped") -> float:
+    def round_trip_loss_percent(self, window: Window, fate: str = "udp_dropped") -> float:
         down, up = (1 - self.loss_percent(each, window, fate) / 100 for each in DIRECTIONS)
         return 100 * (1 - down * up)
 
