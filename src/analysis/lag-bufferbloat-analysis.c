@@ -219,6 +219,22 @@ measure_direction (LagAnalysis *self, LagDirection direction)
   phase->line_full = load->line_full;
 }
 
+/* A trial builds no queue, so after one the recovery is that of the pause before it. */
+static double
+find_recovery_start_ms (const LagRecording *recording, const LagPhase *recovery)
+{
+  const LagPhase *first = &g_array_index (recording->phases, LagPhase, 0);
+  double start_ms = recovery->start_ms;
+
+  for (const LagPhase *phase = recovery; phase > first; phase--)
+    if (phase[-1].kind == LAG_PHASE_DRAIN)
+      start_ms = phase[-1].start_ms;
+    else if (phase[-1].kind != LAG_PHASE_DOWN_TRIAL && phase[-1].kind != LAG_PHASE_UP_TRIAL)
+      break;
+
+  return start_ms;
+}
+
 static void
 measure_diagnostics (LagAnalysis *self)
 {
@@ -239,10 +255,14 @@ measure_diagnostics (LagAnalysis *self)
     }
 
   if (recovery != NULL)
-    result->recovery_ms =
-        lag_trace_settled_ms (lag_analysis_trace (self, result->main_server), self->idle_start_ms,
-                              self->idle_end_ms, recovery->start_ms) -
-        recovery->start_ms;
+    {
+      double start_ms = find_recovery_start_ms (self->recording, recovery);
+
+      result->recovery_ms =
+          lag_trace_settled_ms (lag_analysis_trace (self, result->main_server), self->idle_start_ms,
+                                self->idle_end_ms, start_ms) -
+          start_ms;
+    }
 }
 
 static void

@@ -204,7 +204,8 @@ find_burst (GArray *windows, double since_ms, LagRateShape *shape)
         best <= (1 - MIN_EXPLAINED) * squares (windows, 0, n)))
     return FALSE;
 
-  rise_ms = highest_rise_ms (windows, 0, split);
+  /* The last fast window may hold the step too, and then has the longer queue. */
+  rise_ms = highest_rise_ms (windows, 0, split - 1);
   if (n - split <= MIN_SIDE_WINDOWS ||
       (rise_ms >= 2 * LAG_BLOAT_MS &&
        highest_rise_ms (windows, split, n) < rise_ms * sqrt (before_mbps / after_mbps)))

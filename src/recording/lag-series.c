@@ -89,6 +89,7 @@ lag_series_watched (const LagTrace *trace, double start_ms, double end_ms)
 {
   GArray *series = g_array_new (FALSE, FALSE, sizeof (LagPing));
   double udp_ms = -INFINITY;
+  double tried_ms = -INFINITY;
 
   for (guint i = lag_trace_find (trace, start_ms - UDP_HOLDS_MS),
              end = lag_trace_find (trace, end_ms);
@@ -96,8 +97,13 @@ lag_series_watched (const LagTrace *trace, double start_ms, double end_ms)
     {
       const LagPing *ping = ping_at (trace->pings, i);
 
+      if (ping->kind == LAG_PING_UDP)
+        tried_ms = ping->sent_ms;
       if (ping->kind == LAG_PING_UDP && ping->fate == LAG_FATE_ANSWERED)
         udp_ms = ping->sent_ms;
+      /* After a load of the world test they are not lost, but over: only those for loss go on. */
+      if (ping->kind == LAG_PING_DENSE && ping->sent_ms > tried_ms + ROUND_MS)
+        udp_ms = -INFINITY;
       if (ping->sent_ms >= start_ms && lag_ping_is_for_method (ping) &&
           (ping->kind != LAG_PING_SERVER || ping->sent_ms > udp_ms + UDP_HOLDS_MS))
         g_array_append_vals (series, ping, 1);

@@ -151,6 +151,10 @@ test_each_kind_of_line_gets_its_findings (void)
     { "public-long-repair", "bufferbloat@home↓ bufferbloat@home↑ radio_sleep@home" },
     { "public-loss", "packet_loss@line" },
     { "public-growing-trial", "bufferbloat@home_or_line↑" },
+    { "burst-within-a-window",
+      "bufferbloat@line↓ bufferbloat@line↑ burst_allowance@line↓ burst_allowance@line↑",
+      { 8.43, 5.1 } },
+    { "world-level-after-load", "shifting_baseline@line" },
     { "world-burst", "bufferbloat@home_or_line↑ bufferbloat@home_or_line↓" },
   };
 
@@ -275,6 +279,15 @@ test_real_scans_are_named (void)
   g_assert_null (strstr (words_of (result)->advice, "closer"));
 }
 
+/* Its last load is a trial, which leaves nothing to recover from. */
+static void
+test_recovery_is_from_the_full_load (void)
+{
+  g_autoptr (LagResult) result = open_result ("line-public-seconds-of-buffer");
+
+  g_assert_cmpfloat_with_epsilon (result->recovery_ms, result->loads[LAG_UP].added_ms, 1000);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -289,6 +302,8 @@ main (int argc, char **argv)
                    test_a_repair_that_outlasts_the_phase_is_not_a_slow_line);
   g_test_add_func ("/recordings/the-forecast-is-what-cake-gives",
                    test_the_forecast_is_what_cake_gives);
+  g_test_add_func ("/recordings/recovery-is-from-the-full-load",
+                   test_recovery_is_from_the_full_load);
   g_test_add_func ("/recordings/real-scans-are-named", test_real_scans_are_named);
   g_test_add_func ("/recordings/format-1-always-opens", test_format_1_always_opens);
   g_test_add_func ("/recordings/format-1-never-reads-as-edited",

@@ -191,7 +191,7 @@ def judge_lingering(kept: Kept) -> Iterator[Check]:
     run = kept.run()
     phase = run.get("upload")
     yield throughput("up Mbit/s", phase["mbps"], kept.truth.goodput_mbps("up", run.window(phase)))
-    yield Check("recovery ms", str(run.get("recovery_ms")), "", None)
+    yield within("recovery ms", run.get("recovery_ms"), 4000, 8000)
 
 
 def run_failover(bench: Bench) -> None:
