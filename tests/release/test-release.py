@@ -1,6 +1,6 @@
 # Copyright 2026 The Lagsight authors
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What release 1.0.0 stored still opens whole, and what it printed still has every key."""
+"""What a release stored still opens whole, and what it printed still has every key."""
 
 import csv
 import gzip
@@ -29,12 +29,12 @@ def paths(value, prefix=""):
             yield from paths(member, prefix + "[]")
 
 
-class Release(unittest.TestCase):
+class AnyRelease:
     def setUp(self):
         self.home = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.environment = dict(os.environ)
         for kind in ("data", "config", "state"):
-            shutil.copytree(HERE / kind, self.home / kind)
+            shutil.copytree(self.samples / kind, self.home / kind)
             self.environment[f"XDG_{kind.upper()}_HOME"] = str(self.home / kind)
 
     def run_cli(self, *arguments, status=0):
@@ -44,18 +44,14 @@ class Release(unittest.TestCase):
         return json.loads(done.stdout)
 
     def unpack(self, name, edit=lambda result: None):
-        result = json.loads(gzip.decompress((HERE / f"results/{name}.json.gz").read_bytes()))
+        packed = self.samples / f"results/{name}.json.gz"
+        result = json.loads(gzip.decompress(packed.read_bytes()))
         edit(result)
         (self.home / "result.json").write_text(json.dumps(result))
         return result, self.home / "result.json"
 
-    def test_the_samples_are_untouched(self):
-        for line in (HERE / "SHA256SUMS").read_text().splitlines():
-            digest, name = line.split()
-            self.assertEqual(hashlib.sha256((HERE / name).read_bytes()).hexdigest(), digest, name)
-
     def test_the_history_lists_and_opens_every_run(self):
-        before = json.loads((HERE / "history.json").read_text())
+        before = json.loads((self.samples / "history.json").read_text())
         after = self.run_cli("history")
         self.assertLessEqual(set(paths(before)), set(paths(after)))
         for old, new in zip(before["runs"], after["runs"], strict=True):
@@ -63,15 +59,8 @@ class Release(unittest.TestCase):
                 self.assertEqual(old[key], new[key])
             self.assertEqual(self.run_cli("show", old["id"])["started"], old["started"])
 
-    def test_the_long_monitor_keeps_every_ping(self):
-        self.run_cli("export", 9, self.home / "all.csv")
-        with (self.home / "all.csv").open(newline="") as table:
-            self.assertEqual(sum(row["type"] == "ping" for row in csv.DictReader(table)), 14050)
-        monitor = self.run_cli("show", 9)
-        self.assertEqual((len(monitor["outages"]), len(monitor["stutters"])), (1, 1))
-
     def test_results_keep_their_keys_and_samples(self):
-        for name in ("world", "bufferbloat", "household", "monitor", "failed"):
+        for name in self.results:
             with self.subTest(name):
                 old, path = self.unpack(name)
                 new = self.run_cli("show", path)
@@ -80,6 +69,23 @@ class Release(unittest.TestCase):
                 self.assertLessEqual(kept, set(paths(new)))
                 self.assertEqual([server["pings"] for server in old["recording"]["servers"]],
                                  [server["pings"] for server in new["recording"]["servers"]])
+
+
+class First(AnyRelease, unittest.TestCase):
+    samples = HERE
+    results = ("world", "bufferbloat", "household", "monitor", "failed")
+
+    def test_the_samples_are_untouched(self):
+        for line in (HERE / "SHA256SUMS").read_text().splitlines():
+            digest, name = line.split()
+            self.assertEqual(hashlib.sha256((HERE / name).read_bytes()).hexdigest(), digest, name)
+
+    def test_the_long_monitor_keeps_every_ping(self):
+        self.run_cli("export", 9, self.home / "all.csv")
+        with (self.home / "all.csv").open(newline="") as table:
+            self.assertEqual(sum(row["type"] == "ping" for row in csv.DictReader(table)), 14050)
+        monitor = self.run_cli("show", 9)
+        self.assertEqual((len(monitor["outages"]), len(monitor["stutters"])), (1, 1))
 
     def test_the_saved_networks_are_there(self):
         names = [network["name"] for network in self.run_cli("networks")["networks"]]
@@ -110,6 +116,17 @@ class Release(unittest.TestCase):
 
         audit = self.run_cli("verify", self.unpack("world", speed_up)[1], status=1)
         self.assertEqual(audit["error"]["code"], "signature")
+
+
+class Second(AnyRelease, unittest.TestCase):
+    samples = HERE / "1.1.0"
+    results = ("world", "bufferbloat", "household", "monitor", "rpm")
+
+    def test_what_watch_saw_is_there(self):
+        report = self.run_cli("report", self.home / "report.pdf", "--since=2026-12-30",
+                              "--until=2027-01-02", "--connection=6ce03b2b71bc2017")
+        self.assertEqual((report["dropouts"], report["measured_ms"], report["fault"]),
+                         (1, 344983, "beyond_router"))
 
 
 if __name__ == "__main__":

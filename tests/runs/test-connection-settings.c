@@ -83,6 +83,21 @@ test_bad_file_is_named_and_not_overwritten (void)
   g_assert_false (lag_connection_settings_write_line ("home", LAG_LINE_ALL, &line, NULL));
 }
 
+static void
+test_released_file (void)
+{
+  g_autofree char *text = NULL;
+  LagLine line;
+
+  g_assert_true (g_file_get_contents (
+      g_test_get_filename (G_TEST_DIST, "release/1.1.0/config/lagsight/connections.ini", NULL),
+      &text, NULL, NULL));
+  write_file (text);
+  line = read_line ("6ce03b2b71bc2017", LAG_LINE_ALL);
+  g_assert_true (line.line_mbps[LAG_DOWN] == 20 && line.line_mbps[LAG_UP] == 5);
+  g_assert_cmpint (line.link, ==, LAG_LINK_CABLE);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -94,5 +109,6 @@ main (int argc, char **argv)
                     test_edited_file_is_read_and_other_keys_stay);
   scratch_add_func ("/connection-settings/bad-file-is-named-and-not-overwritten",
                     test_bad_file_is_named_and_not_overwritten);
+  scratch_add_func ("/connection-settings/released-file-is-read", test_released_file);
   return g_test_run ();
 }

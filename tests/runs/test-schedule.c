@@ -5,6 +5,7 @@
 
 #include <math.h>
 
+#include "config/lag-paths.h"
 #include "lag-test-watch.h"
 #include "runs/lag-schedule.h"
 #include "scratch.h"
@@ -101,6 +102,22 @@ test_busy_line_is_left_alone (void)
   g_assert_false (is_quiet (shared_line, 150000, 0.01));
 }
 
+static void
+test_released_file (void)
+{
+  g_autofree char *path = g_build_filename (g_get_user_state_dir (), "lagsight", "schedule", NULL);
+  g_autofree char *text = NULL;
+  LagSchedule schedule;
+
+  g_assert_true (g_file_get_contents (
+      g_test_get_filename (G_TEST_DIST, "release/1.1.0/state/lagsight/schedule", NULL), &text, NULL,
+      NULL));
+  g_assert_true (lag_paths_save (path, text, strlen (text), NULL));
+  schedule = lag_schedule_load ();
+  g_assert_cmpint (schedule.month, ==, 202612);
+  g_assert_cmpuint (schedule.spent_bytes, ==, 95697112);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -110,5 +127,6 @@ main (int argc, char **argv)
   scratch_add_func ("/schedule/budget-lasts-the-month", test_budget_lasts_the_month);
   scratch_add_func ("/schedule/crash-is-charged", test_crash_is_charged_and_month_renews);
   scratch_add_func ("/schedule/busy-line", test_busy_line_is_left_alone);
+  scratch_add_func ("/schedule/released-file-is-read", test_released_file);
   return g_test_run ();
 }
