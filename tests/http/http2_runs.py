@@ -1,14 +1,16 @@
 # Copyright 2026 The Lagsight authors
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The responsiveness test against each kind of server, and other tests against nghttpd, which
-speaks nothing but HTTP/2. They run on a slow loopback of their own, to spare the processor."""
+speaks nothing but HTTP/2. Each has a slow loopback of its own, which spares the processor and
+keeps one's load from starving another's."""
 
 from __future__ import annotations
 
-import os
+import functools
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 
 from cli import Result, User, assert_failed, assert_measured, run_checks
 from nghttpd import nghttpd
@@ -75,20 +77,30 @@ def household_loads_nghttpd_without_tls() -> None:
 
 
 def nghttpd_is_believed_only_when_trusted() -> None:
-    with nghttpd(tls=True) as server:
-        assert_failed(User().ping(server.url), "untrusted")
+    """A busy machine can take longer to read the system's authorities than a handshake may last."""
+    with nghttpd(tls=True) as server, nghttpd(tls=True) as stranger:
+        assert_failed(User().ping(server.url, *stranger.options), "untrusted")
         assert_measured(User().ping(server.url, *server.options))
+
+
+def alone(check: Callable[[], None]) -> Callable[[], None]:
+    @functools.wraps(check)
+    def run() -> None:
+        subprocess.run(["unshare", "--net", sys.executable, *sys.argv, INSIDE, check.__name__],
+                       check=True)
+    return run
 
 
 if shutil.which("nghttpd") is None:
     sys.exit(SKIP_STATUS)
-if INSIDE not in sys.argv:
-    enter_or_skip()
-    os.execvp("unshare", ["unshare", "--net", sys.executable, *sys.argv, INSIDE])
-subprocess.run("ip link set lo mtu 1500 up && "
-               "tc qdisc add dev lo root tbf rate 40mbit burst 16k latency 100ms",
-               shell=True, check=True)
-run_checks([
+if INSIDE in sys.argv:
+    subprocess.run("ip link set lo mtu 1500 up && "
+                   "tc qdisc add dev lo root tbf rate 15mbit burst 16k latency 100ms",
+                   shell=True, check=True)
+    globals()[sys.argv[-1]]()
+    sys.exit()
+enter_or_skip()
+run_checks([alone(check) for check in (
     rpm_scores_nghttpd,
     rpm_scores_our_server,
     rpm_says_how_to_turn_our_server_on,
@@ -96,4 +108,4 @@ run_checks([
     rpm_on_the_public_network_makes_do_with_http1,
     household_loads_nghttpd_without_tls,
     nghttpd_is_believed_only_when_trusted,
-])
+)])
