@@ -60,6 +60,8 @@ test_config_errors (void)
     { "location=91,0", "*location:*" },
     { "trust=abc", "*trust:*" },
     { "allow=10.0.0.1/8", "*allow:*" },
+    { "allow=0.0.0.0/443", "*allow:*" },
+    { "unlimited=::/4294967296", "*unlimited:*" },
     { "origin=example.org", "*origin:*" },
     { "daily-budget=lots", "*daily-budget:*" },
     { "udp=maybe", "*udp:*true or false" },

@@ -92,7 +92,10 @@ lag_source_parse_address (const char *text)
 GInetAddressMask *
 lag_source_parse_mask (const char *text, GError **error)
 {
-  GInetAddressMask *mask = g_inet_address_mask_new_from_string (text, NULL);
+  const char *slash = strchr (text, '/');
+  /* GLib would take a longer length for 0, which is everyone. */
+  gboolean too_long = slash != NULL && g_ascii_strtoull (slash + 1, NULL, 10) > 128;
+  GInetAddressMask *mask = too_long ? NULL : g_inet_address_mask_new_from_string (text, NULL);
 
   if (mask == NULL)
     g_set_error (error, LAG_ERROR, LAG_ERROR_USAGE,
