@@ -23,10 +23,11 @@ PATIENCE_S = 60
 POLL_S = 0.1
 # The libraries' own leaks, which no suppression can name: GLib's first table of quarks, once it has
 # been outgrown, a few strings for each file chooser of GTK, and now and then the render nodes of a
-# menu that was closed at once. Those hang from one root, and include a cairo drawing.
+# menu or dialog that was closed at once. Those hang from one root. Lagsight holds none of its own.
 QUARK_TABLE_BYTES = 16384
 CHOOSER_LEAK_BYTES = 1200
-MENU_ROOT_BYTES = 56
+RENDER_NODE_BYTES = 56
+MOST_RENDER_TREES = 3
 SCREEN = "1400x1000x24"
 LEAVES = {"label", "image", "page tab", "scroll bar", "menu item", "text", "spin button"}
 
@@ -91,6 +92,12 @@ def is_focused(node: Node) -> bool:
     return bool(node.getState().contains(pyatspi.STATE_FOCUSED))
 
 
+def holds_render_nodes(leak_report: str) -> bool:
+    groups = re.findall(r"Indirect leak of (\d+) byte\(s\) in (\d+) ", leak_report)
+    return "cairo_recording_surface_create" in leak_report or any(
+        int(size) == int(count) * RENDER_NODE_BYTES and int(count) >= 10 for size, count in groups)
+
+
 class App:
     """One process of the app, with its files under `home`."""
 
@@ -100,7 +107,7 @@ class App:
             f"XDG_{kind}_HOME": str(home / kind.lower())
             for kind in ("CACHE", "CONFIG", "DATA", "STATE")} | variables
         self.environment["ASAN_OPTIONS"] = f"{os.getenv('ASAN_OPTIONS', '')}:log_path={home}/asan"
-        self.choosers_opened = self.menus_opened = 0
+        self.choosers_opened = 0
         self.process = subprocess.Popen([program, *arguments], env=self.environment)
 
     def until(self, what: str, probe: Callable[[], Optional[T]],
@@ -154,7 +161,6 @@ class App:
         self.until(f"the {role} “{text}”", try_to_click)
 
     def choose(self, menu: str, item: str) -> None:
-        self.menus_opened += 1
         self.click(menu)
         self.click(item, "menu item")
 
@@ -187,9 +193,9 @@ class App:
         report = log.read_text() if log.exists() else ""
         if total := re.search(r"(\d+) byte\(s\) leaked", report):
             leaked, most = int(total[1]), self.choosers_opened * CHOOSER_LEAK_BYTES
-            if self.menus_opened and "cairo_recording_surface_create" in report:
+            if holds_render_nodes(report):
                 leaked = sum(map(int, re.findall(r"Direct leak of (\d+)", report))) or leaked
-                most += self.menus_opened * MENU_ROOT_BYTES
+                most += MOST_RENDER_TREES * RENDER_NODE_BYTES
             if leaked <= most or 0 <= leaked - QUARK_TABLE_BYTES <= most:
                 return 0
         print(report, end="", file=sys.stderr)
