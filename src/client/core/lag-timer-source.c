@@ -55,7 +55,7 @@ dispatch (GSource *source, GSourceFunc callback, gpointer user_data)
   gint64 interval_us = (gint64) self->interval_ms * 1000;
 
   /* Another source of the same round may have stopped or moved it. */
-  if (due_us < 0 || due_us > now_us)
+  if (self->interval_ms == 0 || due_us < 0 || due_us > now_us)
     return G_SOURCE_CONTINUE;
 
   if (self->frugal && is_on_beat (self->interval_ms))
