@@ -229,7 +229,7 @@ find_recovery_start_ms (const LagRecording *recording, const LagPhase *recovery)
   for (const LagPhase *phase = recovery; phase > first; phase--)
     if (phase[-1].kind == LAG_PHASE_DRAIN)
       start_ms = phase[-1].start_ms;
-    else if (phase[-1].kind != LAG_PHASE_DOWN_TRIAL && phase[-1].kind != LAG_PHASE_UP_TRIAL)
+    else if (!lag_phase_is_trial (phase[-1].kind))
       break;
 
   return start_ms;

@@ -61,6 +61,12 @@ typedef enum
   LAG_PHASE_UP_TRIAL,
 } LagPhaseKind;
 
+static inline gboolean
+lag_phase_is_trial (LagPhaseKind kind)
+{
+  return kind == LAG_PHASE_DOWN_TRIAL || kind == LAG_PHASE_UP_TRIAL;
+}
+
 typedef enum
 {
   LAG_PING_SERVER, /* Timed by the server, one at a time. */

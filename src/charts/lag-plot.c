@@ -124,7 +124,7 @@ lag_plot_add_phase (LagPlot *self, LagPhaseKind kind, LagSpan span)
     }
   if (kind == LAG_PHASE_DOWN_WARMUP || kind == LAG_PHASE_UP_WARMUP)
     symbol = _ ("Warm-up");
-  if (kind == LAG_PHASE_DOWN_TRIAL || kind == LAG_PHASE_UP_TRIAL)
+  if (lag_phase_is_trial (kind))
     symbol = _ ("Trial");
   if (kind == LAG_PHASE_BOTH)
     symbol = "↓↑";

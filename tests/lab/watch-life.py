@@ -90,11 +90,9 @@ class Life:
         cpu_s, moved = process.cpu_s(), sum(self.bench.client.count_bytes().values())
         time.sleep(seconds)
         moved = sum(self.bench.client.count_bytes().values()) - moved
-        status = Path(f"/proc/{self.app.pid}/status").read_text()
-        own_mb = int(status.partition("RssAnon:")[2].split()[0]) * 1024 / 1e6
         print(f"Windowless: {(process.cpu_s() - cpu_s) / seconds:.2%} of a core, "
-              f"{process.resident_mb():.0f} MB resident of which {own_mb:.0f} are its own, "
-              f"{moved / seconds * 86400 / 1e6:.0f} MB of traffic a day", flush=True)
+              f"{process.resident_mb():.0f} MB resident of which {process.own_mb():.0f} are "
+              f"its own, {moved / seconds * 86400 / 1e6:.0f} MB of traffic a day", flush=True)
 
     def scheduled_test(self) -> None:
         connection = self.query("SELECT id FROM watch_connections")[0][0]

@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 
 #include "caller.h"
+#include "program.h"
 #include "server/limits/lag-ticket-book.h"
 #include "wire/lag-datagram.h"
 #include "wire/lag-signed-report.h"
@@ -116,15 +117,13 @@ test_mute_under_load (void)
                                                "2s", "session-timeout", "5s", NULL);
   g_autoptr (Caller) session = open_leased_session (&target);
   g_autoptr (Caller) stream = open_stream (&target, session, LAG_PATH_DOWN, 0, 0, NULL);
-  g_auto (LagMessage) answer = { 0 };
 
   for (guint i = 0; i < 65; i++)
     {
       g_assert_cmpuint (caller_drain (stream, 4000000), >=, 4000000);
       g_usleep (100000);
     }
-  caller_say (session, "{'type':'probe','seq':1}");
-  caller_await (session, LAG_MESSAGE_PROBE_ANSWER, &answer);
+  assert_alive (session);
 }
 
 static void

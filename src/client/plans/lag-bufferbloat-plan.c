@@ -239,12 +239,6 @@ begin_act (Bufferbloat *self, Act act)
     begin_phase (self, LAG_PHASE_DRAIN);
 }
 
-static gboolean
-is_trial (LagPhaseKind kind)
-{
-  return kind == LAG_PHASE_DOWN_TRIAL || kind == LAG_PHASE_UP_TRIAL;
-}
-
 /* A trial must not use up what the rest of the test needs. A direction that is still to come is
  * taken to be as fast as this one. */
 static gboolean
@@ -377,7 +371,7 @@ is_over (const Bufferbloat *self, const LagPhase *phase)
   double elapsed_ms = plan->now_ms - phase->start_ms;
   gboolean loads = phase->kind != LAG_PHASE_DRAIN && phase->kind != LAG_PHASE_RECOVERY;
 
-  if (is_trial (phase->kind))
+  if (lag_phase_is_trial (phase->kind))
     elapsed_ms -= lag_trial_get_ignored_ms (self->idle_low_ms);
   if (elapsed_ms < get_min_ms (self, phase->kind) || (loads && lag_plan_is_in_doubt (plan)))
     return FALSE;
@@ -510,7 +504,8 @@ check_transfers (Bufferbloat *self, const LagPhase *phase)
 
       /* A server's byte limit shortens a phase, which the recording shows. A test does without its
        * trial. */
-      if ((transfer->record->capped && !is_warmup (phase->kind)) || is_trial (phase->kind))
+      if ((transfer->record->capped && !is_warmup (phase->kind)) ||
+          lag_phase_is_trial (phase->kind))
         {
           begin_act (self, self->act + 1);
           return FALSE;

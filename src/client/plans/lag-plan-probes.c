@@ -293,7 +293,7 @@ is_scored (LagPhaseKind kind)
 {
   return kind == LAG_PHASE_IDLE || kind == LAG_PHASE_DOWN || kind == LAG_PHASE_UP ||
          kind == LAG_PHASE_BOTH || kind == LAG_PHASE_DOWN_CHECK || kind == LAG_PHASE_UP_CHECK ||
-         kind == LAG_PHASE_DOWN_TRIAL || kind == LAG_PHASE_UP_TRIAL;
+         lag_phase_is_trial (kind);
 }
 
 /* The fewest large probes come first, then the dense ones, and then more large ones. A line of

@@ -1,5 +1,6 @@
 # Each target replays its seeds as an ordinary test. To fuzz one, with clang:
 #
+#   ./setup.sh packages clang libclang-rt-dev
 #   CC=clang meson setup _fuzz -Dapp=false -Db_sanitize=address,undefined -Db_lundef=false \
 #     -Dc_args='-fsanitize=fuzzer-no-link -fno-sanitize-recover=all'
 #   ninja -C _fuzz tests/wire/fuzz/fuzz-frames
